@@ -1,7 +1,7 @@
 """Perturbations: what one is, how people write it, and the arrays that kernels read."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from grncore.jit import Bits, Floats, Ints
 KINDS = ("flip", "knockout", "overexpress", "wait")
 FLIP, OFF, ON = 1, 2, 3
 
-_NOTHING = {"", "none", "control", "ctrl", "wt", "wild type", "wild-type", "wildtype", "wait", "untreated", "-"}
+_NOTHING = {"", "none", "control", "ctrl", "wt", "wild type", "wild-type", "wildtype", "wait", "untreated", "-", "na"}
 _SPELLINGS = (
     ("flip", r"flip\s+(.+)|(.+?)[\s_]+flip"),
     ("off", r"(.+?)(?:[\s_-]+(?:ko|off|knock-?out)|\s*=\s*0)|(?:knock[\s-]?out|ko)\s+(.+)"),
@@ -46,6 +46,11 @@ class Action:
         parts = (("flip", self.flip), ("knock out", self.off), ("over-express", self.on))
         return " + ".join(f"{verb} {gene}" for verb, genes in parts for gene in genes) or "wait"
 
+    @property
+    def badges(self) -> dict[str, str]:
+        """What happens to each gene, in a word."""
+        return dict.fromkeys(self.flip, "flipped") | dict.fromkeys(self.off, "KO") | dict.fromkeys(self.on, "OE")
+
     def __str__(self) -> str:
         return self.name or self.recipe
 
@@ -70,6 +75,16 @@ def parse_action(text: str, genes: Sequence[str]) -> Action:
     if failure:
         raise failure
     return Action(tuple(found["flip"]), tuple(found["off"]), tuple(found["on"]))
+
+
+def renamed_action(text: str, genes: Sequence[str], names: Mapping[str, str]) -> str:
+    """The same perturbation after genes are renamed. Text that names none of them is left as typed."""
+    try:
+        action = parse_action(text, genes)
+    except InputError:
+        return text
+    flip, off, on = (tuple(names.get(gene, gene) for gene in part) for part in (action.flip, action.off, action.on))
+    return Action(flip, off, on).recipe if names.keys() & set(action.genes) else text
 
 
 def _parse_part(text: str, genes: Sequence[str]) -> tuple[str, str]:

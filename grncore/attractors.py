@@ -48,12 +48,16 @@ def successors(network: Network, held: Action = Action()) -> NDArray[np.int32]:
     tables, genes = tables_of(Problem(network)), len(network.genes)
     following = np.empty(2**genes, np.int32)
     effects = moves_of([held], network.genes).effects[0]
-    _fill_successors(tables, np.zeros(genes, np.int64), tables.origin.copy(), effects, np.empty(genes, np.uint8), following)
+    _fill_successors(
+        tables, np.zeros(genes, np.int64), tables.origin.copy(), effects, np.empty(genes, np.uint8), following
+    )
     return following
 
 
 @kernel
-def _fill_successors(tables: Tables, model: Ints, contexts: Ints, effects: Bits, state: Bits, following: NDArray[np.int32]) -> None:
+def _fill_successors(
+    tables: Tables, model: Ints, contexts: Ints, effects: Bits, state: Bits, following: NDArray[np.int32]
+) -> None:
     code = 0
     for count in range(len(following)):
         if count:  # In Gray-code order one gene changes at a time.
@@ -80,7 +84,7 @@ def _label_basins(following: NDArray[np.int32], label: NDArray[np.int32]) -> Non
 
 
 @lru_cache(maxsize=32)
-def attractors(network: Network, held: Action = Action()) -> Attractors:
+def attractors_of(network: Network, held: Action = Action()) -> Attractors:
     """The attractors when `held` is applied at every step."""
     genes = len(network.genes)
     if genes > EXHAUSTIVE_GENES:
@@ -110,14 +114,20 @@ def _sampled(network: Network, held: Action) -> Attractors:
     settled = periods > 0
     found, first, hits = np.unique(states[settled], axis=0, return_index=True, return_counts=True)
     largest = tuple(
-        Attractor(run(network, found[i], [held] * (periods[settled][first[i]] - 1)), int(hits[i]) * 2**genes // _SAMPLES, float(hits[i] / _SAMPLES))
+        Attractor(
+            run(network, found[i], [held] * (periods[settled][first[i]] - 1)),
+            int(hits[i]) * 2**genes // _SAMPLES,
+            float(hits[i] / _SAMPLES),
+        )
         for i in np.argsort(-hits, kind="stable")[:MOST_LISTED]
     )
     return Attractors(largest, len(found), False, float(1 - settled.mean()))
 
 
 @kernel
-def _settle(tables: Tables, model: Ints, contexts: Ints, effects: Bits, states: Bits, state: Bits, most: int, periods: Ints) -> None:
+def _settle(
+    tables: Tables, model: Ints, contexts: Ints, effects: Bits, states: Bits, state: Bits, most: int, periods: Ints
+) -> None:
     """Replace each state by the least-hashed state of its attractor (Brent's cycle finding)."""
     for sample, kept in enumerate(states):
         fill_contexts(tables, kept, contexts)
@@ -139,4 +149,4 @@ def _settle(tables: Tables, model: Ints, contexts: Ints, effects: Bits, states: 
 
 def resting_states(network: Network) -> list[Attractor]:
     """The fixed points found, largest basin first."""
-    return [attractor for attractor in attractors(network).largest if len(attractor.states) == 1]
+    return [attractor for attractor in attractors_of(network).largest if len(attractor.states) == 1]

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from grncore.actions import FLIP, Action, moves_of
 from grncore.candidates import ALL_ON, Tables, candidates_of, fill_contexts, output, signs_of, tables_of
+from grncore.draws import Draws, draws_from
 from grncore.errors import InputError, check_choice, quoted
 from grncore.jit import Bits, Floats, Ints, inlined, kernel, pick, uniform, vectorised
 from grncore.problem import Problem
@@ -47,6 +48,10 @@ def prior_beliefs(tables: Tables, trials: int, noise: float, kind: str = "exact"
     )
     _reset_all(tables, beliefs)
     return beliefs
+
+
+def copied(beliefs: Beliefs) -> Beliefs:
+    return Beliefs._make(np.copy(part) if isinstance(part, np.ndarray) else part for part in beliefs)
 
 
 @kernel
@@ -205,7 +210,7 @@ class Belief:
         for values in (np.asarray(state), np.asarray(following)):
             if values.shape != (len(genes),) or not np.isin(values, (0, 1)).all():
                 raise InputError(f"A state must be {len(genes)} values, each 0 or 1.")
-        arrays = Beliefs._make(np.copy(a) if isinstance(a, np.ndarray) else a for a in self.arrays)
+        arrays = copied(self.arrays)
         before, after = np.array(state, np.uint8), np.array(following, np.uint8)
         effects = moves_of([action], genes).effects[0]
         gene = _observe_once(tables_of(self.problem), arrays, before, np.empty(len(genes), np.int64), effects, after)
@@ -222,6 +227,9 @@ class Belief:
     def confidence(self) -> float:
         """The probability of the likeliest wiring (eq. 5), over the edges in focus."""
         return float(self.arrays.best[0].prod())
+
+    def draws(self) -> Draws:
+        return draws_from(tables_of(self.problem), self.arrays.probability[0])
 
     def map_model(self) -> tuple[list[int], int]:
         """The signs of a likeliest wiring (eq. 4), and how many wirings tie for that place."""

@@ -262,7 +262,9 @@ def _tables(network: Network, unknown: tuple[Unknown, ...]) -> Tables:
             builder.logic(name, rule, doubted) if isinstance(rule, Logic) else builder.threshold(name, rule, doubted)
         )
     bits = np.concatenate(builder.blocks)
-    links = sorted((network.index[name], g, stride) for g, gene in enumerate(genes) for name, stride in gene.strides.items())
+    links = sorted(
+        (network.index[name], g, stride) for g, gene in enumerate(genes) for name, stride in gene.strides.items()
+    )
     regulator, target, stride = np.array(links, np.int64).reshape(-1, 3).T.copy()
     uncertain = [gene for gene, edges in enumerate(edges_into) if edges]
     slot_of = np.full(len(genes), -1)

@@ -11,7 +11,7 @@ from grncore.jit import Floats, Ints
 from grncore.network import SIGNS, Threshold
 from grncore.problem import Problem, Unknown
 from grncore.settings import TRUTHS
-from grncore.simulate import truth_chances
+from grncore.simulator import truth_chances
 from grncore.words import listed
 
 
@@ -79,10 +79,18 @@ def _sentence(problem: Problem, edge: Unknown, signs: tuple[int, int], always: b
     if isinstance(rule, Threshold):
         activated = rule.needed <= 0 or rule.remembers or any(s > 0 and name not in siblings for name, s in rule.inputs)
         if not activated and signs == (-1, 0):
-            reason = f"inhibiting {target} changes nothing " + ("since" if always else "when") + " nothing else activates it"
+            reason = (
+                f"inhibiting {target} changes nothing " + ("since" if always else "when") + " nothing else activates it"
+            )
         else:
             reason = f"the other inputs of {target} then decide its value"
     if always:
         return f"{edge}: {names} can never be told apart: {reason}."
-    where = "in the supposed wiring" if supposed else "in some wirings other than the supposed one" if edge.sign is not None else "in some wirings"
+    where = (
+        "in the supposed wiring"
+        if supposed
+        else "in some wirings other than the supposed one"
+        if edge.sign is not None
+        else "in some wirings"
+    )
     return f"{edge}: {names} behave alike {where}: {reason}."

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from grncore import logic
 from grncore.errors import InputError, find_name, quoted
 from grncore.network import Logic, Network, Rule, Threshold
 from grncore.problem import Problem, Unknown
@@ -59,8 +58,11 @@ def set_cells(problem: Problem, entries: Mapping[tuple[str, str], Cell]) -> Prob
     unknown = {edge.pair: edge for edge in problem.unknown}
     signs: dict[str, dict[str, int]] = defaultdict(dict)
     for (regulator, target), cell in entries.items():
+        regulator, target = find_name(regulator, problem.network.index), find_name(target, problem.network.index)
         if cell.unknown:
-            unknown[regulator, target] = replace(unknown.get((regulator, target), Unknown(regulator, target)), sign=cell.sign)
+            unknown[regulator, target] = replace(
+                unknown.get((regulator, target), Unknown(regulator, target)), sign=cell.sign
+            )
         else:
             unknown.pop((regulator, target), None)
             signs[target][regulator] = cell.sign or 0
@@ -77,6 +79,17 @@ def mark_unknown(problem: Problem, pairs: Iterable[tuple[str | None, str]]) -> P
         sign = 0 if regulator is None else problem.network.rule(target).signs.get(regulator, 0)
         unknown.setdefault((regulator, target), Unknown(regulator, target, 1 if sign is None else sign))
     return replace(problem, unknown=tuple(unknown.values()))
+
+
+def settle(problem: Problem, edges: Iterable[Unknown]) -> Problem:
+    """Take unknown edges as supposed, or as absent where nothing is supposed."""
+    for edge in edges:
+        if edge.regulator is not None:
+            problem = set_cells(problem, {(edge.regulator, edge.target): Cell(edge.sign or 0)})
+        elif isinstance(rule := problem.network.rule(edge.target), Threshold):
+            problem = replace(problem, unknown=tuple(other for other in problem.unknown if other.pair != edge.pair))
+            problem = adjust_thresholds(problem, [edge.target], bias=rule.bias + (edge.sign or 0))
+    return problem
 
 
 def set_focus(problem: Problem, pairs: Iterable[tuple[str, str]]) -> Problem:
@@ -146,13 +159,13 @@ def set_logic(problem: Problem, gene: str, text: str) -> Problem:
     return replace(problem, network=problem.network.with_rules({gene: rule}), unknown=unknown)
 
 
-def as_logic(problem: Problem, gene: str) -> str:
-    return logic.written(problem.supposed.rule(gene).as_expression(gene))
-
-
-def adjust_thresholds(problem: Problem, genes: Iterable[str], bias: float | None = None, tie_keeps: bool | None = None) -> Problem:
+def adjust_thresholds(
+    problem: Problem, genes: Iterable[str], bias: float | None = None, tie_keeps: bool | None = None
+) -> Problem:
     rules = {
-        gene: Threshold(rule.inputs, rule.bias if bias is None else bias, rule.tie_keeps if tie_keeps is None else tie_keeps)
+        gene: Threshold(
+            rule.inputs, rule.bias if bias is None else bias, rule.tie_keeps if tie_keeps is None else tie_keeps
+        )
         for gene in genes
         if isinstance(rule := problem.network.rule(gene), Threshold)
     }

@@ -1,7 +1,7 @@
 """The one error that bad input raises, and the limits past which input is refused."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 MAX_FILE_BYTES = 20 * 2**20
 MAX_GENES = 500
@@ -45,9 +45,8 @@ def check_names(names: Iterable[str], thing: str = "gene") -> None:
         seen.add(name)
 
 
-def find_name(typed: str, names: Iterable[str], thing: str = "gene") -> str:
+def find_name(typed: str, names: Collection[str], thing: str = "gene") -> str:
     """Return the name that `typed` means: itself, or the only one that differs from it in letter case."""
-    names = list(names)
     if typed in names:
         return typed
     matches = [name for name in names if name.casefold() == typed.strip().casefold()]

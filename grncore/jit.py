@@ -10,6 +10,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core import event
 from numba.extending import is_jitted
 from numpy.typing import NDArray
 from platformdirs import user_cache_dir
@@ -18,6 +19,25 @@ Bits = NDArray[np.uint8]
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class _Compilations(event.Listener):
+    open = 0
+
+    def on_start(self, _: event.Event) -> None:
+        self.open += 1
+
+    def on_end(self, _: event.Event) -> None:
+        self.open -= 1
+
+
+_compilations = _Compilations()
+event.register("numba:compile", _compilations)
+
+
+def is_compiling() -> bool:
+    """Whether a kernel is being compiled now, which happens once on each computer."""
+    return _compilations.open > 0
 
 
 @cache

@@ -1,13 +1,12 @@
 """Where to draw the nodes of a graph."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
+from itertools import count
 
-import networkx as nx
 import numpy as np
 
-from grncore.project import Layout
-
+Layout = tuple[tuple[str, float, float], ...]
 SPACING = 130.0
 
 
@@ -24,6 +23,8 @@ def placed(names: Sequence[str], links: Iterable[tuple[str, str]], known: Layout
 
 @lru_cache(maxsize=32)
 def _automatic(names: tuple[str, ...], links: tuple[tuple[str, str], ...]) -> Layout:
+    import networkx as nx  # Slow to import, and projects usually bring their layout.
+
     index = {name: position for position, name in enumerate(names)}
     graph = nx.empty_graph(len(names))
     graph.add_edges_from((index[a], index[b]) for a, b in links if a != b)
@@ -46,3 +47,24 @@ def _on_grid(points: np.ndarray) -> np.ndarray:
     grid = np.array([(column + row % 2 / 2, row) for row in range(side) for column in range(side)])
     ranks = points.argsort(axis=0).argsort(axis=0) / len(points) * (side - 1)
     return grid[linear_sum_assignment(((ranks[:, None] - grid) ** 2).sum(axis=2))[1]]
+
+
+def trees(following: Mapping[str, str]) -> Layout:
+    """For a graph in which each node leads to one other: cycles at the bottom, with all that feeds them above."""
+    cyclic = set(following)
+    while len(image := {following[node] for node in cyclic}) < len(cyclic):
+        cyclic = image
+    spots: dict[str, tuple[float, float]] = {}
+    leaves = count()
+
+    def place(node: str, height: int) -> float:
+        feeders = [place(other, height + 1) for other in following if following[other] == node and other not in cyclic]
+        column = float(np.mean(feeders)) if feeders else next(leaves)
+        spots[node] = column * (9.0 * len(node) + 36), -85.0 * height
+        return column
+
+    for node in sorted(cyclic):
+        while node not in spots:
+            place(node, 0)
+            spots[node], node = (spots[node][0], 55.0 * (len(spots) % 2)), following[node]
+    return tuple((node, *spots[node]) for node in following)

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -127,7 +128,10 @@ class Problem:
 
     @property
     def start_state(self) -> Bits:
-        return np.array([gene in self.start for gene in self.genes], np.uint8)
+        return self.state_with(self.start)
+
+    def state_with(self, on: Collection[str]) -> Bits:
+        return np.array([gene in on for gene in self.genes], np.uint8)
 
     @cached_property
     def actions(self) -> tuple[Action, ...]:

@@ -1,12 +1,16 @@
 """Everything that a user has made."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from grncore.bayesnet.work import BayesWork
+from grncore.edit import rename_genes
+from grncore.errors import check_range
+from grncore.layout import Layout
+from grncore.notebook.record import Notebook
 from grncore.problem import Problem
 from grncore.settings import Settings, Training
-
-Layout = tuple[tuple[str, float, float], ...]
 
 
 @dataclass(frozen=True)
@@ -18,6 +22,19 @@ class Project:
     story: str = ""  # An example's background,
     citation: str = ""  # and its source.
     weights: tuple[float, ...] = ()  # Of `proposed`, trained on this problem with these settings.
+    puzzle: int = 1  # Which hidden wiring "Beat the policy" uses.
+    notebook: Notebook = Notebook()
+    bayes: BayesWork = BayesWork()
+
+    def __post_init__(self) -> None:
+        check_range("The puzzle's number", self.puzzle, 1, 999_999)
+
+    def renamed(self, names: Mapping[str, str]) -> "Project":
+        """Rename genes in the network, the drawing and the measurements."""
+        names = {old: new.strip() for old, new in names.items()}
+        problem = rename_genes(self.problem, names)
+        layout = tuple((names.get(gene, gene), x, y) for gene, x, y in self.layout)
+        return self.changed(problem=problem, layout=layout, notebook=self.notebook.renamed(self.problem.genes, names))
 
     def changed(self, **changes: Any) -> "Project":
         """Apply changes, and drop what they outdate."""
@@ -25,7 +42,7 @@ class Project:
         rewired = (new.problem.network, new.problem.unknown) != (self.problem.network, self.problem.unknown)
         if self.story and rewired and "settings" not in changes:
             # An example's basis and episode count suit its own unknown edges only.
-            new = replace(new, story="", settings=replace(new.settings, training=Training()))
+            new = replace(new, story="", citation="", settings=replace(new.settings, training=Training()))
         return new if _trained_on(new) == _trained_on(self) else replace(new, weights=())
 
 
@@ -39,6 +56,7 @@ class Loaded:
 
     project: Project
     notices: tuple[str, ...] = ()
+    whole: bool = False  # A saved project, not just a network.
 
     @property
     def problem(self) -> Problem:

@@ -26,7 +26,7 @@ from grncore.ceiling import best_confidence
 from grncore.dynamics import step
 from grncore.jit import Bits, Floats, Ints, allocating
 from grncore.problem import Problem, Unknown
-from grncore.simulate import draw_signs, truth_chances
+from grncore.simulator import draw_signs, truth_chances
 from grncore.states import code_of
 
 _WIRINGS = 243  # Up to this many are all tried; beyond, as many are drawn.
@@ -102,7 +102,11 @@ def _wirings(chances: Floats) -> tuple[Ints, Floats, bool]:
 def _explore(tables: Tables, model: Ints, masks: Ints, start: Bits) -> tuple[Bits, NDArray[np.int32], int]:
     """Breadth-first search. Return the contexts met, some states as they are before a perturbation, and a count."""
     state, contexts, nothing = start.copy(), np.empty(len(start), np.int64), np.zeros(len(start), np.uint8)
-    met, queued, stepped = np.zeros(len(tables.row_of), np.uint8), np.zeros(1 << len(start), np.uint8), np.zeros(1 << len(start), np.uint8)
+    met, queued, stepped = (
+        np.zeros(len(tables.row_of), np.uint8),
+        np.zeros(1 << len(start), np.uint8),
+        np.zeros(1 << len(start), np.uint8),
+    )
     queue, images = np.empty(1 << len(start), np.int32), np.empty(16, np.int32)
     queue[0], done, count, image_count = code_of(start), 0, 1, 0
     queued[queue[0]] = 1

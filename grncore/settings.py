@@ -34,7 +34,11 @@ class Training:
         check_range("The exploration rate ε", self.epsilon, 0, 1)
         if self.episodes is not None:
             check_range("The number of episodes", self.episodes, 1, MAX_EPISODES)
-        optional = {"The learning rate α": self.alpha, "The reward to stop at": self.stop_reward, "The change to stop at": self.stop_change}
+        optional = {
+            "The learning rate α": self.alpha,
+            "The reward to stop at": self.stop_reward,
+            "The change to stop at": self.stop_change,
+        }
         for name, value in optional.items():
             check_range(name, value or 0, 0, 1)
 

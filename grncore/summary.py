@@ -7,14 +7,15 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from grncore.ceiling import ceiling
-from grncore.compare import Comparison, comparing
-from grncore.jit import Floats
+from grncore.actions import Action
+from grncore.comparison import Comparison, comparing
+from grncore.jit import Bits, Floats
 from grncore.problem import SIGN_NAMES, Problem
-from grncore.reach import reach
-from grncore.simulate import Result
-from grncore.words import counted, percent
+from grncore.settings import Settings
+from grncore.simulator import Result
+from grncore.words import counted, listed, percent
 
+NOISES = (0.001, 0.01, 0.05, 0.1)
 STEP_MEANING = "A step is one perturbation, then a reading of every gene, on the same culture."
 TRUTH_MEANING = {
     "network": "The simulated truth is the supposed wiring; an edge with no supposed sign is drawn from its prior.",
@@ -26,19 +27,11 @@ def steps_to(curve: Floats, level: float) -> int | None:
     return int(np.argmax(curve >= level)) if (curve >= level).any() else None
 
 
-def limits(problem: Problem, truth: str) -> dict[str, float]:
-    """The ceiling and, where it is lower, the reachable one, by the names that figures give them."""
-    lines, within = {"ceiling": ceiling(problem, truth)}, reach(problem, truth)
-    if within and within.missed and within.ceiling < 0.98 * lines["ceiling"]:
-        lines["reachable" if within.exact else "reachable (estimate)"] = within.ceiling
-    return lines
-
-
 def verdict(comparison: Comparison, names: Sequence[str] | None = None) -> str:
     curves = {name: result.confidence for name, result in comparison.results.items() if names is None or name in names}
     if not curves:
         return ""
-    steps, lines = comparison.settings.steps, limits(comparison.problem, comparison.settings.truth)
+    steps, lines = comparison.settings.steps, comparison.limits
     top = max(curve.max() for curve in curves.values())
     level = 0.95 if top >= 0.95 else 0.95 * top
     if level >= 0.1:
@@ -54,13 +47,32 @@ def verdict(comparison: Comparison, names: Sequence[str] | None = None) -> str:
             parts.append(f"{label} needs {needed}")
         else:
             goal = percent(level) if level >= 0.01 else f"a confidence of {level:.1g}"
-            parts.append(f"{label.capitalize()} reaches {goal} after {counted(needed, 'step' if name == 'none' else 'perturbation')}")
+            parts.append(
+                f"{label.capitalize()} reaches {goal} after {counted(needed, 'step' if name == 'none' else 'perturbation')}"
+            )
     sentence = "; ".join(parts) + "."
     if lines["ceiling"] < 0.95:
         sentence += f" Some wirings behave alike, so unlimited data would give {percent(lines['ceiling'])}."
     if len(lines) > 1:
         sentence += f" Without help from noise, the allowed perturbations can give {percent(min(lines.values()))}."
     return sentence
+
+
+def edge_verdict(comparison: Comparison, names: Sequence[str], step: int) -> str:
+    counts = [
+        f"{int((comparison.results[name].marginals[step].max(axis=1) >= 0.95).sum())} under {name}" for name in names
+    ]
+    total = counted(len(comparison.problem.unknown), "unknown edge")
+    return f"Of {total}, those with a sign that averages 95% or more after {counted(step, 'step')}: {listed(counts)}."
+
+
+def run_table(problem: Problem, states: Bits, actions: Sequence[Action]) -> pd.DataFrame:
+    """One run, in the layout that the lab notebook reads."""
+    rows = [
+        (time, action.recipe, *state)
+        for time, (action, state) in enumerate(zip((Action(), *actions), states, strict=True))
+    ]
+    return pd.DataFrame(rows, columns=["time", "perturbation", *problem.genes])
 
 
 def curve_table(comparison: Comparison) -> pd.DataFrame:
@@ -112,14 +124,26 @@ def budget(comparison: Comparison, level: float) -> pd.DataFrame:
         median, most = np.quantile(steps, [0.5, 0.9], method="inverted_cdf")
         cost = np.quantile(costs, 0.5, method="inverted_cdf")
         rows.append((name, comparison.problem.noise, median, most, cost, np.isfinite(steps).mean()))
-    return pd.DataFrame(rows, columns=["policy", "noise", "median steps", "90th percentile", "median cost", "share reached"])
+    return pd.DataFrame(
+        rows, columns=["policy", "noise", "median steps", "90th percentile", "median cost", "share reached"]
+    )
 
 
-def under_noise(comparison: Comparison, noises: Sequence[float] = (0.001, 0.01, 0.05, 0.1)) -> Iterator[tuple[Comparison, ...]]:
+def budget_verdict(table: pd.DataFrame, level: float) -> str:
+    best = table.sort_values(["90th percentile", "median steps"], kind="stable").iloc[0]
+    if not np.isfinite(best["median steps"]):
+        return f"No policy reaches {percent(level)} in half of its trials. Ask for less, or simulate more steps."
+    most = f", and 9 in 10 within {best['90th percentile']:g}" if np.isfinite(best["90th percentile"]) else ""
+    return f"With {best['policy']}, half of the trials reach {percent(level)} within {counted(int(best['median steps']), 'step')}{most}."
+
+
+def under_noise(
+    problem: Problem, settings: Settings, weights: Sequence[float] = ()
+) -> Iterator[tuple[Comparison, ...]]:
     """Repeat a comparison at other noise levels, with at most 200 trials and the same trained weights."""
-    settings = replace(comparison.settings, trials=min(comparison.settings.trials or 200, 200))
+    settings = replace(settings, trials=min(settings.trials or 200, 200))
     done: tuple[Comparison, ...] = ()
-    for noise in noises:
-        for now in comparing(replace(comparison.problem, noise=noise), settings, weights=comparison.weights):
+    for noise in NOISES:
+        for now in comparing(replace(problem, noise=noise), settings, weights=np.array(weights) if weights else None):
             yield (*done, now)
         done += (now,)

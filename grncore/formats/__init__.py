@@ -37,7 +37,7 @@ def read_network(source: Source, name: str = "", rows: str | None = None, signs_
     with opened(source, name) as (data, called):
         text = "" if is_workbook(data) else decoded(data)
         if re.match(r'\s*\{\s*("|$)', text):
-            return Loaded(saved.loads(text))
+            return Loaded(saved.loads(text), whole=True)
         if re.match(r"\s*<(\?xml|!--|!DOCTYPE|sbml|html)", text, re.IGNORECASE):
             from grncore.formats import sbml  # libsbml is slow to import.
 
@@ -46,11 +46,17 @@ def read_network(source: Source, name: str = "", rows: str | None = None, signs_
             loaded = bnet.read(text)
         else:
             table = read_table(data)
-            loaded = edges.read(table, signs_only) if edges.is_edge_list(table) else matrix.read(table, rows, signs_only)
+            loaded = (
+                edges.read(table, signs_only) if edges.is_edge_list(table) else matrix.read(table, rows, signs_only)
+            )
             if {edge.sign for edge in loaded.problem.network.edges} == {1}:
                 notice = "No edge inhibits. If the file only says which edges exist, mark them unknown."
                 loaded = replace(loaded, notices=(*loaded.notices, notice))
-    return replace(loaded, project=replace(loaded.project, title=Path(called).stem)) if name or not isinstance(source, bytes) else loaded
+    return (
+        replace(loaded, project=replace(loaded.project, title=Path(called).stem))
+        if name or not isinstance(source, bytes)
+        else loaded
+    )
 
 
 def write_network(problem: Problem, kind: str) -> Written:

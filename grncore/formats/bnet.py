@@ -19,7 +19,9 @@ def looks_like(text: str) -> bool:
     lines = [line.split("#")[0].strip() for line in text[:20_000].split("\n")]
     rules = [match[2] for line in lines if (match := _RULE.fullmatch(line))]
     operators = any(re.search(r"[&!]|\w\s*\|\s*\w", rule) for rule in rules)
-    return any(map(_HEADER.fullmatch, lines)) or (operators and not any(re.search("[,;\t]", rule.strip()) for rule in rules))
+    return any(map(_HEADER.fullmatch, lines)) or (
+        operators and not any(re.search("[,;\t]", rule.strip()) for rule in rules)
+    )
 
 
 def read(text: str) -> Loaded:
@@ -46,7 +48,9 @@ def read(text: str) -> Loaded:
             rules[match[1]] = Logic.parse(match[2])
     if not rules:
         raise InputError("The file holds no rule.")
-    genes = list(dict.fromkeys([*rules, *(name for rule in rules.values() for name in logic.names_in(rule.expression))]))
+    genes = list(
+        dict.fromkeys([*rules, *(name for rule in rules.values() for name in logic.names_in(rule.expression))])
+    )
     ruled = {gene.casefold(): gene for gene in rules}
     for gene in genes[len(rules) :]:
         if twin := ruled.get(gene.casefold()):

@@ -41,7 +41,10 @@ def _is_sign(text: str) -> bool:
 
 def heading_columns(row: Row) -> list[int | None]:
     """The columns that a header calls regulator, target and sign."""
-    return [next((at for at, cell in enumerate(row.cells[:30]) if re.fullmatch(form, cell, re.I)), None) for form in _HEADINGS]
+    return [
+        next((at for at, cell in enumerate(row.cells[:30]) if re.fullmatch(form, cell, re.I)), None)
+        for form in _HEADINGS
+    ]
 
 
 def _header_at(rows: Sequence[Row]) -> int | None:
@@ -63,7 +66,9 @@ def is_edge_list(table: Table) -> bool:
     rows = rows[1:] or rows
     if not rows:
         return False
-    if len(rows) > 1 and all(row.filled == 2 == len(row.cells) and is_entry(row.cells[1]) and not is_entry(row.cells[0]) for row in rows):
+    if len(rows) > 1 and all(
+        row.filled == 2 == len(row.cells) and is_entry(row.cells[1]) and not is_entry(row.cells[0]) for row in rows
+    ):
         raise InputError("This lists genes with one number each, but no edges. Open the file that holds the edges.")
     return _share_of_signs(rows, 0) < 0.5 and min(_share_of_signs(rows, 1), _share_of_signs(rows, 2)) < 0.5
 
@@ -74,7 +79,11 @@ def _layout(rows: list[Row]) -> tuple[int, int, int, int | None]:
     if header is not None:
         regulator, target, sign = heading_columns(rows[header])
         assert regulator is not None and target is not None
-        others = [at for at in range(min(len(rows[header].cells), 4)) if at not in (regulator, target) and rows[header].cells[at]]
+        others = [
+            at
+            for at in range(min(len(rows[header].cells), 4))
+            if at not in (regulator, target) and rows[header].cells[at]
+        ]
         return header + 1, regulator, target, next(iter(others), None) if sign is None else sign
     full = [row for row in rows[:500] if row.filled > 2]
     if 2 * len(full) < sum(row.filled > 1 for row in rows[:500]) or not full:
@@ -83,7 +92,19 @@ def _layout(rows: list[Row]) -> tuple[int, int, int, int | None]:
     start = next((at for at, row in enumerate(rows[:20]) if row.filled > 2 and _is_sign(row.cells[sign])), 0)
     names = {cell.casefold() for row in rows[start:] for cell in (row.cells[0], *row.cells[3 - sign : 4 - sign])}
     # A first row that names one of the genes is an edge with a fault, not a title.
-    return next((at for at in range(start) if rows[at].filled > 1 and names & {c.casefold() for c in rows[at].cells[:3] if c}), start), 0, 3 - sign, sign
+    return (
+        next(
+            (
+                at
+                for at in range(start)
+                if rows[at].filled > 1 and names & {c.casefold() for c in rows[at].cells[:3] if c}
+            ),
+            start,
+        ),
+        0,
+        3 - sign,
+        sign,
+    )
 
 
 def read(table: Table, signs_only: bool = False) -> Loaded:
@@ -99,14 +120,20 @@ def read(table: Table, signs_only: bool = False) -> Loaded:
                 continue
             if not texts[regulator_at] or not texts[target_at] or (sign_at is not None and not texts[sign_at]):
                 raise InputError("An edge needs a regulator, a target and a sign (? if it is unknown).")
-            cell = UNKNOWN if sign_at is None else _WORDS.get(texts[sign_at].casefold()) or parse_cell(texts[sign_at], signs_only)
-            more = [text for text in row.cells[3:] if text and not is_entry(text)] if sign_at == 1 and not headed else []
+            cell = (
+                UNKNOWN
+                if sign_at is None
+                else _WORDS.get(texts[sign_at].casefold()) or parse_cell(texts[sign_at], signs_only)
+            )
+            more = (
+                [text for text in row.cells[3:] if text and not is_entry(text)] if sign_at == 1 and not headed else []
+            )
             for target in (texts[target_at], *more):
                 check_names({texts[regulator_at], target})
                 listed_edges.append((texts[regulator_at], target, cell))
     if not listed_edges:
         raise InputError("The list has a header but no edges.")
-    names = _spellings(listed_edges, notices)
+    names = spellings([edge[:2] for edge in listed_edges], notices)
     check_limit(len(set(names.values())), MAX_GENES, "genes")
     said: dict[tuple[str, str], set[Cell]] = defaultdict(set)
     for regulator, target, cell in listed_edges:
@@ -119,10 +146,10 @@ def read(table: Table, signs_only: bool = False) -> Loaded:
     return Loaded(Project(_without_gates(from_cells(dict.fromkeys(names.values()), entries), notices)), tuple(notices))
 
 
-def _spellings(edges: list[tuple[str, str, Cell]], notices: list[str]) -> dict[str, str]:
+def spellings(edges: Sequence[Sequence[str]], notices: list[str]) -> dict[str, str]:
     """Names that differ only in letter case are one gene, unless each has a row to itself."""
-    counts = Counter(name for edge in edges for name in edge[:2])
-    declared = {regulator for regulator, target, _ in edges if regulator == target}
+    counts = Counter(name for edge in edges for name in edge)
+    declared = {edge[0] for edge in edges if edge[0] == edge[-1]}
     groups: dict[str, list[str]] = defaultdict(list)
     for name in counts:
         groups[name.casefold()].append(name)
@@ -162,9 +189,9 @@ def _without_gates(problem: Problem, notices: list[str]) -> Problem:
 
 def write(problem: Problem) -> tuple[str, list[str]]:
     entries, losses = signed_cells(problem)
-    linked, spellings = {gene for pair in entries for gene in pair}, Counter(gene.casefold() for gene in problem.genes)
+    linked, alike = {gene for pair in entries for gene in pair}, Counter(gene.casefold() for gene in problem.genes)
     for gene in problem.genes:
-        if gene not in linked or spellings[gene.casefold()] > 1:
+        if gene not in linked or alike[gene.casefold()] > 1:
             entries.setdefault((gene, gene), Cell(0))
     if gates := [gene for gene in problem.genes if _GATE.fullmatch(gene)]:
         losses.append(f"{listed(gates)} may be read back as an AND gate.")

@@ -84,15 +84,24 @@ def _split(rows: list[Row]) -> tuple[list[Row], Row | None, list[Row]]:
     for at, row in enumerate(rows[:20]):
         names = {cell.casefold() for cell in row.cells[1:] if cell}
         labels = {later.cells[0].casefold() for later in rows[at + 1 :]}
-        if corner_meaning(row) or (names == labels and len(names) == row.filled - bool(row.cells[0]) == len(rows) - at - 1 > 0 and not (row.cells[0] and is_entry(row.cells[0]))):
+        if corner_meaning(row) or (
+            names == labels
+            and len(names) == row.filled - bool(row.cells[0]) == len(rows) - at - 1 > 0
+            and not (row.cells[0] and is_entry(row.cells[0]))
+        ):
             return rows[:at], row, rows[at + 1 :]
-    start = next((at for at, row in enumerate(rows) if _is_body(row) and (row.filled > 1 or is_entry(row.cells[0]))), None)
+    start = next(
+        (at for at, row in enumerate(rows) if _is_body(row) and (row.filled > 1 or is_entry(row.cells[0]))), None
+    )
     if start is None:
         raise InputError("No matrix or list of edges was found: no row holds signs such as 1, -1, 0 or ?.")
     wide = [at for at in range(start) if rows[at].filled > 1]
     if not wide:
         return rows[:start], None, rows[start:]
-    at = max(reversed(wide), key=lambda at: rows[at].filled - (at == start - 1 and any(c and is_entry(c) for c in rows[at].cells)))
+    at = max(
+        reversed(wide),
+        key=lambda at: rows[at].filled - (at == start - 1 and any(c and is_entry(c) for c in rows[at].cells)),
+    )
     return rows[:at], rows[at], rows[at + 1 :]
 
 
@@ -114,7 +123,9 @@ def _column_names(header: Row | None, body: list[Row], labelled: bool) -> list[s
     if header is None:
         return [row.cells[0] if labelled else f"G{number}" for number, row in enumerate(body, 1)]
     names = _trimmed(header.cells)
-    cornerless = names[0].casefold() in {row.cells[0].casefold() for row in body} and len(names) <= len(body)  # As R writes it.
+    cornerless = names[0].casefold() in {row.cells[0].casefold() for row in body} and len(names) <= len(
+        body
+    )  # As R writes it.
     return names[1:] if labelled and not cornerless else names
 
 
@@ -125,7 +136,9 @@ def _check_shape(body: list[Row], size: int, labelled: bool) -> None:
         if width != usual:
             raise InputError(f"Line {row.number}: This row has {counted(width, 'value')}, where {usual} are expected.")
     if usual != len(body):
-        raise InputError(f"The matrix is not square: it has {counted(len(body), 'row')} and {counted(usual, 'column')}.")
+        raise InputError(
+            f"The matrix is not square: it has {counted(len(body), 'row')} and {counted(usual, 'column')}."
+        )
     if usual != size:
         raise InputError(f"The header names {counted(size, 'gene')}, but the matrix has {counted(usual, 'column')}.")
 
@@ -157,8 +170,12 @@ def signed_cells(problem: Problem) -> tuple[dict[tuple[str, str], Cell], list[st
         if foldable:  # Keeping a tie is one more unit of self-activation.
             entries[gene, gene] = Cell((own.sign or 0) + 1)
         biased += [gene] * (rule.needed != 1 or rule.remembers != foldable)
-    losses = [f"Only signs are kept of the logic of {listed(logical)}, so the network may behave differently."] * bool(logical)
-    losses += [f"The bias or tie rule of {listed(biased)} is left out, so the network may behave differently."] * bool(biased)
+    losses = [f"Only signs are kept of the logic of {listed(logical)}, so the network may behave differently."] * bool(
+        logical
+    )
+    losses += [f"The bias or tie rule of {listed(biased)} is left out, so the network may behave differently."] * bool(
+        biased
+    )
     if any(edge.regulator is None or len(set(edge.prior)) > 1 for edge in problem.unknown):
         losses.append("Priors and unknown biases are left out.")
     return {pair: cell for pair, cell in entries.items() if cell != Cell(0)}, losses

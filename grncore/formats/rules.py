@@ -36,6 +36,8 @@ def identifiers(genes: Sequence[str]) -> dict[str, str]:
 def expressions(problem: Problem, ids: Mapping[str, str]) -> tuple[dict[str, logic.Expression], list[str]]:
     """Every rule as logic over identifiers, and what that loses."""
     network = problem.supposed
-    rules = {ids[gene]: logic.rewritten(network.rule(gene).as_expression(gene), ids.get) or False for gene in network.genes}
+    rules = {
+        ids[gene]: logic.rewritten(network.rule(gene).as_expression(gene), ids.get) or False for gene in network.genes
+    }
     loss = f"This format has no unknown edges: {counted(len(problem.unknown), 'unknown')} will be written as supposed."
     return rules, [loss] * bool(problem.unknown)

@@ -8,11 +8,14 @@ from typing import Any
 import msgspec
 
 from grncore.actions import Action
+from grncore.bayesnet.work import BayesWork
 from grncore.errors import MAX_GENES, InputError, check_limit, check_range, quoted
 from grncore.formats.table import located
+from grncore.layout import Layout
 from grncore.network import Logic, Network, Threshold
+from grncore.notebook.record import Notebook
 from grncore.problem import Problem, Unknown
-from grncore.project import Layout, Project
+from grncore.project import Project
 from grncore.settings import Settings
 
 FORMAT, VERSION = "gene-network-lab", 1
@@ -50,6 +53,9 @@ class _File(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
     story: str = ""
     citation: str = ""
     weights: tuple[float, ...] = ()
+    puzzle: int = 1
+    notebook: Notebook = Notebook()
+    bayes: BayesWork = BayesWork()
 
 
 def _shared_fields(source: object, kind: type) -> dict[str, Any]:
@@ -58,7 +64,9 @@ def _shared_fields(source: object, kind: type) -> dict[str, Any]:
 
 def _encoded(project: Project) -> bytes:
     genes = [
-        _Gene(gene, rule=str(rule)) if isinstance(rule, Logic) else _Gene(gene, dict(rule.inputs), rule.bias, rule.tie_keeps)
+        _Gene(gene, rule=str(rule))
+        if isinstance(rule, Logic)
+        else _Gene(gene, dict(rule.inputs), rule.bias, rule.tie_keeps)
         for gene, rule in zip(project.problem.genes, project.problem.network.rules, strict=True)
     ]
     rest = _shared_fields(project.problem, Problem) | _shared_fields(project, Project)
@@ -75,15 +83,23 @@ def loads(text: str | bytes) -> Project:
         if header.format != FORMAT:
             raise InputError("This JSON file is not a Gene Network Lab project.")
         if header.version != VERSION:
-            raise InputError(f"The project has format version {header.version}; this release reads {VERSION}. Update the program.")
+            raise InputError(
+                f"The project has format version {header.version}; this release reads {VERSION}. Update the program."
+            )
         file = msgspec.json.decode(text, type=_File)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        raise InputError(f"The project is damaged: {quoted(error)[1:-1] if len(str(error)) > 300 else ' '.join(str(error).split())}") from None
+        raise InputError(
+            f"The project is damaged: {quoted(error)[1:-1] if len(str(error)) > 300 else ' '.join(str(error).split())}"
+        ) from None
     check_limit(len(file.genes), MAX_GENES, "genes")
     rules = []
     for gene in file.genes:
         with located(f"The rule of {quoted(gene.name)}"):
-            rules.append(Threshold(tuple(gene.inputs.items()), gene.bias, gene.tie_keeps) if gene.rule is None else Logic.parse(gene.rule))
+            rules.append(
+                Threshold(tuple(gene.inputs.items()), gene.bias, gene.tie_keeps)
+                if gene.rule is None
+                else Logic.parse(gene.rule)
+            )
     for _, *position in file.layout:
         check_range("A position in the drawing", max(map(abs, position)), 0, 10**9)
     network = Network(tuple(gene.name for gene in file.genes), tuple(rules))
@@ -92,7 +108,7 @@ def loads(text: str | bytes) -> Project:
 
 def _shareable(project: Project) -> Project:
     """Measurements never travel in a link. Weights need not: the seed reproduces them."""
-    return replace(project, weights=())
+    return replace(project, weights=(), notebook=Notebook(), bayes=project.bayes.without_samples())
 
 
 def to_link(project: Project) -> str:

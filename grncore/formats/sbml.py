@@ -65,7 +65,9 @@ def _check_xml(text: str) -> None:
     """libsbml expands entities and recurses without limit, so it only sees what has passed here."""
     depth = 0
     try:
-        for number, (event, element) in enumerate(ElementTree.iterparse(io.StringIO(text), ("start", "end"), forbid_dtd=True)):
+        for number, (event, element) in enumerate(
+            ElementTree.iterparse(io.StringIO(text), ("start", "end"), forbid_dtd=True)
+        ):
             if number == 0 and (root := element.tag.rpartition("}")[2]) != "sbml":
                 raise InputError(f"Not valid SBML: the outermost tag is {quoted(root)}, not “sbml”.")
             depth += 1 if event == "start" else -1
@@ -102,7 +104,9 @@ def _rule(transition: Any, name: str, genes: Mapping[str, str]) -> logic.Express
             raise InputError(_multi_valued(name, term.getResultLevel()))
     levels = {i.getId(): i.getThresholdLevel() for i in transition.getListOfInputs() if i.isSetThresholdLevel()}
     otherwise = default.getResultLevel()
-    exceptions = logic.joined("or", [_expression(t.getMath(), genes, levels) for t in terms if t.getResultLevel() != otherwise])
+    exceptions = logic.joined(
+        "or", [_expression(t.getMath(), genes, levels) for t in terms if t.getResultLevel() != otherwise]
+    )
     return logic.negated(exceptions) if otherwise else exceptions
 
 
@@ -127,7 +131,9 @@ def _expression(node: Any, genes: Mapping[str, str], levels: Mapping[str, int]) 
         check_limit(len(logic.written(left) + logic.written(right)), logic.MAX_SYMBOLS, "symbols in a rule")
         if kind == libsbml.AST_LOGICAL_IMPLIES:
             return logic.joined("or", [logic.negated(left), right])
-        return logic.joined("and", [logic.joined("or", [left, right]), logic.negated(logic.joined("and", [left, right]))])
+        return logic.joined(
+            "and", [logic.joined("or", [left, right]), logic.negated(logic.joined("and", [left, right]))]
+        )
     raise InputError(f"{quoted(libsbml.formulaToL3String(node))} is not a Boolean formula over the species.")
 
 
@@ -190,7 +196,9 @@ def _add_transition(transition: Any, gene: str, rule: logic.Expression) -> None:
         source = transition.createInput()
         source.setQualitativeSpecies(regulator)
         source.setTransitionEffect(libsbml.INPUT_TRANSITION_EFFECT_NONE)
-        source.setSign({1: libsbml.INPUT_SIGN_POSITIVE, -1: libsbml.INPUT_SIGN_NEGATIVE}.get(sign or 0, libsbml.INPUT_SIGN_UNKNOWN))
+        source.setSign(
+            {1: libsbml.INPUT_SIGN_POSITIVE, -1: libsbml.INPUT_SIGN_NEGATIVE}.get(sign or 0, libsbml.INPUT_SIGN_UNKNOWN)
+        )
     output = transition.createOutput()
     output.setQualitativeSpecies(gene)
     output.setTransitionEffect(libsbml.OUTPUT_TRANSITION_EFFECT_ASSIGNMENT_LEVEL)

@@ -96,10 +96,31 @@ def skipped_titles(rows: Sequence[Row]) -> list[str]:
     return [f"Line {row.number} was read as a title: {quoted(' '.join(filter(None, row.cells)))}." for row in rows[:5]]
 
 
+def headed(table: Table) -> tuple[list[Row], list[str]]:
+    """The rows from the header on, with notices. The header is the first row that is about as wide as the table."""
+    width = max(row.filled for row in table.rows[:50])
+    start = next(at for at, row in enumerate(table.rows) if row.filled >= max(width - 1, min(width, 2)))
+    header, *body = table.rows[start:]
+    if not body:
+        raise InputError("The table has a header but no rows.")
+    if (
+        all(len(row.cells) == len(header.cells) + 1 for row in body)
+        and all(row.cells[0] for row in body)
+        and any(row.cells[-1] for row in body)
+    ):
+        header = Row(header.number, ["", *header.cells])  # R leaves out the corner cell.
+    for row in body:
+        if any(row.cells[len(header.cells) :]):
+            raise InputError(f"Line {row.number}: This row has more values than the header has names.")
+    return [header, *body], [*table.notices, *skipped_titles(table.rows[:start])]
+
+
 def _text_rows(text: str) -> Iterator[tuple[int, list[str]]]:
     lines = list(islice((line for line in io.StringIO(text) if line.strip() and line[0] != "#"), 60))
     bare = [re.sub(r'"[^"]*"|-\|', "", line[:10_000]) for line in lines]
-    separator = next((mark for mark in "\t;,|" if 2 * sum(mark in line for line in bare) > len(bare) - (len(bare) < 5)), " ")
+    separator = next(
+        (mark for mark in "\t;,|" if 2 * sum(mark in line for line in bare) > len(bare) - (len(bare) < 5)), " "
+    )
     source = (line.strip().replace("\t", " ") for line in io.StringIO(text)) if separator == " " else io.StringIO(text)
     reader = csv.reader(source, delimiter=separator, skipinitialspace=True)
     try:
@@ -149,13 +170,17 @@ def _first_sheet(data: bytes, saved_results: bool) -> tuple[str, dict[int, list[
 
 def _result(cell: tuple[Any, str], saved: tuple[Any, str], number: int) -> tuple[Any, str]:
     if cell[1] == "f" and saved[0] is None and saved[1] == "n":
-        raise InputError(f"Row {number}: The formula {quoted(cell[0])} has no saved result. Open and save the workbook.")
+        raise InputError(
+            f"Row {number}: The formula {quoted(cell[0])} has no saved result. Open and save the workbook."
+        )
     return saved
 
 
 def _cell_text(value: object, number: int) -> str:
     if isinstance(value, datetime.date):
-        raise InputError(f"Row {number}: A cell holds the date {value:%d %B}, perhaps from a name such as SEPT2. Format it as text.")
+        raise InputError(
+            f"Row {number}: A cell holds the date {value:%d %B}, perhaps from a name such as SEPT2. Format it as text."
+        )
     return "" if value is None else str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
@@ -164,7 +189,7 @@ def as_text(name: object) -> object:
     return f"'{name}" if isinstance(name, str) and _NEEDS_GUARD.match(name) else name
 
 
-def write_table(rows: Iterable[Sequence[object]]) -> str:
+def write_table(rows: Iterable[Iterable[object]]) -> str:
     """CSV. Pass users' text through `as_text` first."""
 
     def field(value: object) -> str:

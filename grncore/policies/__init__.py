@@ -5,7 +5,7 @@ from collections.abc import Callable
 from grncore.policies.baselines import NoPerturbation, RandomPerturbation
 from grncore.policies.lookahead import Lookahead
 from grncore.problem import Problem
-from grncore.simulate import Policy
+from grncore.simulator import Policy
 
 UNTRAINED: dict[str, Callable[[Problem], Policy]] = {
     "lookahead": Lookahead,

@@ -4,7 +4,7 @@ import numpy as np
 
 from grncore.jit import Ints
 from grncore.problem import Problem
-from grncore.simulate import NO_ACTION, Trials
+from grncore.simulator import NO_ACTION, Trials
 
 
 class NoPerturbation:

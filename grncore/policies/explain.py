@@ -5,12 +5,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import entr
 
+from grncore.belief import Belief
 from grncore.candidates import ALL_ON, candidate_signs, count_of, edges_of, links_into, outputs, rows_at, tables_of
 from grncore.draws import Draws
 from grncore.dynamics import perturbed
 from grncore.jit import Bits, Floats
 from grncore.policies.lookahead import Lookahead
 from grncore.problem import Problem
+from grncore.simulator import Trial
 from grncore.words import counted, listed
 
 _WORTH_SAYING = 0.05  # Bits.
@@ -50,7 +52,9 @@ def forecast(problem: Problem, draws: Draws, state: Bits) -> Forecast:
         for edge, signs in zip(edges, candidate_signs(len(edges))[draws.rules[slot]].T, strict=True):
             by_sign = (signs == np.array([[-1], [0], [1]])) @ joint
             edge_bits[edge], edge_doubt[edge] = _information(by_sign), entropy(by_sign.sum(axis=1))
-    return Forecast(turns_on, bits, edge_bits, edge_doubt, draws._replace(weights=weights / weights.sum(axis=1, keepdims=True)))
+    return Forecast(
+        turns_on, bits, edge_bits, edge_doubt, draws._replace(weights=weights / weights.sum(axis=1, keepdims=True))
+    )
 
 
 def likeliest_next(problem: Problem, coming: Forecast, action: int) -> Bits:
@@ -70,7 +74,11 @@ def explain(problem: Problem, draws: Draws, state: Bits, action: int, planner: L
         coming = forecast(problem, draws, state)
         if coming.edge_bits.max() > _WORTH_SAYING:
             finding = _finding(problem, state, coming)
-            return f"{opening}: " + (f"this sets up a test {counted(later, 'step')} later; then, " if later else "") + f"{finding}."
+            return (
+                f"{opening}: "
+                + (f"this sets up a test {counted(later, 'step')} later; then, " if later else "")
+                + f"{finding}."
+            )
         values = planner.plan(draws, state[None]).values
         if values.max() < 1e-3:
             break
@@ -84,7 +92,19 @@ def _finding(problem: Problem, state: Bits, coming: Forecast) -> str:
     best = int(coming.edge_bits.argmax())
     edge = problem.unknown[best]
     regulators = links_into(tables_of(problem), problem.network.index[edge.target])[0]
-    groups = {word: [problem.genes[g] for g in regulators if state[g] == value] for word, value in (("on", 1), ("off", 0))}
+    groups = {
+        word: [problem.genes[g] for g in regulators if state[g] == value] for word, value in (("on", 1), ("off", 0))
+    }
     setting = " and ".join(f"{listed(names, 4)} {word}" for word, names in groups.items() if names) or "no input"
     verb = "settles" if coming.edge_bits[best] > 0.9 * coming.edge_doubt[best] else "tests"
     return f"with {setting}, the next reading {verb} {edge}"
+
+
+def explain_trial(problem: Problem, trial: Trial, step: int, kind: str = "exact") -> str:
+    """What a simulated trial's perturbation at `step` was good for, given what was known by then."""
+    action, belief = trial.actions[step - 1], Belief.prior(problem, kind)
+    if action not in problem.actions:
+        return "Nothing is perturbed."
+    for time in range(step - 1):
+        belief = belief.updated(trial.states[time], trial.actions[time], trial.states[time + 1])
+    return explain(problem, belief.draws(), trial.states[step - 1], problem.actions.index(action))

@@ -78,7 +78,9 @@ def group_at(tables: Tables, draws: Draws, slot: int, start: int) -> tuple[int, 
 
 
 @kernel
-def _focused_gain(tables: Tables, draws: Draws, slot: int, standing: int, on: int, total: float, chance: float) -> float:
+def _focused_gain(
+    tables: Tables, draws: Draws, slot: int, standing: int, on: int, total: float, chance: float
+) -> float:
     """The part of the reading's variance that the edges in focus explain."""
     if tables.group[slot] == tables.first[slot + 1] - tables.first[slot]:
         return 0.0
@@ -180,7 +182,15 @@ def peek(
 
 @kernel
 def peek_all(
-    tables: Tables, moves: Moves, draws: Draws, reading: Ints, pad: Pad, keys: Ints, gains: Floats, hidden: Floats, spare: Ints
+    tables: Tables,
+    moves: Moves,
+    draws: Draws,
+    reading: Ints,
+    pad: Pad,
+    keys: Ints,
+    gains: Floats,
+    hidden: Floats,
+    spare: Ints,
 ) -> None:
     """Fill, for every action, the key and gain of the next reading and the gain hidden in this one."""
     key, total = prepare(tables, draws, reading, pad)

@@ -18,7 +18,7 @@ from grncore.jit import Bits, Floats, Ints, inlined, kernel, pick, scramble, uni
 from grncore.policies.episode import World, act, begin_episode, confidence_of, epsilon_greedy
 from grncore.policies.foresight import Pad, assume, follow, new_pad, peek_all, read_state
 from grncore.problem import Problem
-from grncore.simulate import Trials
+from grncore.simulator import Trials
 from grncore.states import state_key
 
 NEXT, LATER, NOVELTY, NOW, DOUBT = range(5)
@@ -69,7 +69,9 @@ class InformationBasis:
     def values(self, trials: Trials, weights: Floats, rng: np.random.Generator) -> Floats:
         values, stream = np.empty((len(trials), len(self.moves.cost))), rng.integers(2**63, size=1)
         space, history = self.space._replace(visited=np.zeros(trials.step + 1, np.int64)), trials.history.copy()
-        _all_values(trials.tables, self.moves, trials.beliefs, history, self.draws, self.pad, space, weights, stream, values)
+        _all_values(
+            trials.tables, self.moves, trials.beliefs, history, self.draws, self.pad, space, weights, stream, values
+        )
         return values
 
 
@@ -120,7 +122,16 @@ def _fill_features(
 
 @kernel
 def _fill_values(
-    tables: Tables, moves: Moves, probability: Floats, state: Bits, steps: int, draws: Draws, pad: Pad, space: Space, weights: Floats, stream: Ints
+    tables: Tables,
+    moves: Moves,
+    probability: Floats,
+    state: Bits,
+    steps: int,
+    draws: Draws,
+    pad: Pad,
+    space: Space,
+    weights: Floats,
+    stream: Ints,
 ) -> float:
     """Score the actions for choosing, with ties broken by lot. Return the doubt that is left."""
     doubt = fill_draws(tables, probability, stream, draws)
@@ -143,7 +154,15 @@ def _inner(left: Floats, right: Floats) -> float:
 
 @kernel
 def _train(
-    tables: Tables, moves: Moves, world: World, beliefs: Beliefs, draws: Draws, pad: Pad, space: Space, weights: Floats, gains: Floats
+    tables: Tables,
+    moves: Moves,
+    world: World,
+    beliefs: Beliefs,
+    draws: Draws,
+    pad: Pad,
+    space: Space,
+    weights: Floats,
+    gains: Floats,
 ) -> None:
     """Semi-gradient SARSA (eq. 21-23) on the gain in log confidence, one episode for each entry of `gains`."""
     for episode in range(len(gains)):
@@ -153,7 +172,9 @@ def _train(
             if time:
                 act(tables, moves, world, beliefs, action)
             space.visited[time] = state_key(world.state)
-            doubt = _fill_values(tables, moves, beliefs.probability[0], world.state, time, draws, pad, space, weights, world.stream)
+            doubt = _fill_values(
+                tables, moves, beliefs.probability[0], world.state, time, draws, pad, space, weights, world.stream
+            )
             action = epsilon_greedy(space.values, world.epsilon, world.stream)
             reward = log_confidence(beliefs, 0) - before
             if time:
@@ -174,11 +195,22 @@ def _train(
 
 @kernel
 def _all_values(
-    tables: Tables, moves: Moves, beliefs: Beliefs, history: Bits, draws: Draws, pad: Pad, space: Space, weights: Floats, stream: Ints, values: Floats
+    tables: Tables,
+    moves: Moves,
+    beliefs: Beliefs,
+    history: Bits,
+    draws: Draws,
+    pad: Pad,
+    space: Space,
+    weights: Floats,
+    stream: Ints,
+    values: Floats,
 ) -> None:
     for trial, states in enumerate(history):
         for time, state in enumerate(states):
             space.visited[time] = state_key(state)
-        _fill_values(tables, moves, beliefs.probability[trial], states[-1], len(states) - 1, draws, pad, space, weights, stream)
+        _fill_values(
+            tables, moves, beliefs.probability[trial], states[-1], len(states) - 1, draws, pad, space, weights, stream
+        )
         for action in range(len(space.values)):
             values[trial, action] = space.values[action]

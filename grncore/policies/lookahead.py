@@ -11,7 +11,7 @@ from grncore.jit import Bits, Floats, Ints, random_stream
 from grncore.policies.foresight import new_pad
 from grncore.policies.search import DEPTH, new_graph, plan_beams, plan_exactly
 from grncore.problem import Problem
-from grncore.simulate import Trials
+from grncore.simulator import Trials
 
 DISCOUNT = 0.9
 EXACT_WIRINGS = 100  # Exact planning is tried up to this many plausible wirings,
@@ -53,7 +53,9 @@ class Lookahead:
 
         def search(scenarios: Ints, opening: int, width: int) -> Floats:
             table = np.empty((len(scenarios), len(values)))
-            plan_beams(tables, moves, draws, states, self.pad, self.beam, self.discounts, scenarios, opening, width, table)
+            plan_beams(
+                tables, moves, draws, states, self.pad, self.beam, self.discounts, scenarios, opening, width, table
+            )
             return table
 
         # A shared beam flatters the actions that it happened to follow, so each finalist gets an equal search.

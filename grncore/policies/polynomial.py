@@ -18,10 +18,10 @@ from grncore.actions import Moves
 from grncore.belief import Beliefs
 from grncore.candidates import Tables
 from grncore.errors import InputError
-from grncore.jit import Bits, Floats, Ints, inlined, kernel, vectorised
+from grncore.jit import Bits, Floats, inlined, kernel, vectorised
 from grncore.policies.episode import World, act, begin_episode, confidence_of, epsilon_greedy
 from grncore.problem import Problem
-from grncore.simulate import Trials
+from grncore.simulator import Trials
 
 Singles = NDArray[np.float32]
 MAX_WEIGHTS = 500_000
@@ -59,7 +59,12 @@ class PolynomialBasis:
         self.step_work = count * actions // 16
         self.shape = (1 if shared else actions, count)
         self.cubic = Cubic(
-            shared, powers, np.array(scale, np.float32), np.zeros(size, np.float32), np.zeros((2, count), np.float32), np.zeros(actions)
+            shared,
+            powers,
+            np.array(scale, np.float32),
+            np.zeros(size, np.float32),
+            np.zeros((2, count), np.float32),
+            np.zeros(actions),
         )
         self.moves = problem.moves
 

@@ -16,7 +16,7 @@ from grncore.policies.information import InformationBasis
 from grncore.policies.polynomial import PolynomialBasis
 from grncore.problem import Problem
 from grncore.settings import Training
-from grncore.simulate import Trials, simulate_batch
+from grncore.simulator import Trials, simulate_batch
 
 CHUNK_WORK = 5e7  # In the bases' units of `step_work`, which are about nanoseconds.
 DIVERGED = 1e6
@@ -113,9 +113,13 @@ class Trainer:
         policy = Proposed(self.problem, self.basis, self.weights)
         steps = min(self.training.episode_length, 14 + 3 * len(self.problem.unknown) // 2, 30)
         trials = int(np.clip(2e7 / (self.basis.step_work + 200) / steps, 2, 81))
-        for result in simulate_batch(self.problem, policy, range(trials), steps, "prior", self.belief, self.seed + 2**32):
+        for result in simulate_batch(
+            self.problem, policy, range(trials), steps, "prior", self.belief, self.seed + 2**32
+        ):
             if result is not None:
-                self.checkpoints.append(Checkpoint(self.episodes, reward, float(result.confidence.mean()), policy.weights))
+                self.checkpoints.append(
+                    Checkpoint(self.episodes, reward, float(result.confidence.mean()), policy.weights)
+                )
             yield
 
     def _reason_to_stop(self) -> str:
@@ -123,7 +127,9 @@ class Trainer:
         reward, change = self.training.stop_reward, self.training.stop_change
         if reward is not None and last.reward >= reward:
             return f"Training stopped after {self.episodes:,} episodes: the reward reached {last.reward:.2f}."
-        if change is not None and np.linalg.norm(last.weights - before.weights) <= change * np.linalg.norm(last.weights):
+        if change is not None and np.linalg.norm(last.weights - before.weights) <= change * np.linalg.norm(
+            last.weights
+        ):
             return f"Training stopped after {self.episodes:,} episodes: the weights settled."
         return ""
 

@@ -138,7 +138,10 @@ def _expand(
             graph.child[branch, action], graph.reward[branch, action] = child, own * discounts[action]
             earned = graph.earned[node] + graph.discount[node] * graph.reward[branch, action]
             if graph.earned[child] < 0:
-                graph.origin[child], graph.value[child] = branch * actions + action, 0.0 if exact else graph.gains[action]
+                graph.origin[child], graph.value[child] = (
+                    branch * actions + action,
+                    0.0 if exact else graph.gains[action],
+                )
             if earned > graph.earned[child]:
                 graph.earned[child], graph.discount[child] = max(earned, 0.0), graph.discount[node] * discounts[action]
     graph.node[place] = node

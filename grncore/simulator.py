@@ -164,26 +164,52 @@ def simulate_batch(
     for time in range(steps + 1):
         if time:
             chosen[time - 1] = _checked(policy.choose(Trials(tables, beliefs, history[:, :time]), rng), problem, count)
-            _advance(tables, beliefs, truths, moves.effects, chosen[time - 1], float(problem.noise), streams, history, time, contexts)
+            _advance(
+                tables,
+                beliefs,
+                truths,
+                moves.effects,
+                chosen[time - 1],
+                float(problem.noise),
+                streams,
+                history,
+                time,
+                contexts,
+            )
             yield None
         _score(tables, beliefs, truths, logs[time], correct[time])
         marginals[time], shown[:, time] = beliefs.marginals.sum(axis=0) / count, beliefs.marginals[: len(shown)]
     costs = np.pad(np.append(moves.cost, 1.0)[chosen].cumsum(axis=0), ((1, 0), (0, 0)))
     actions = (*problem.actions, Action())
-    trials = (Trial(signs[t], tuple(actions[a] for a in chosen[:, t]), history[t].copy(), shown[t]) for t in range(len(shown)))
+    trials = (
+        Trial(signs[t], tuple(actions[a] for a in chosen[:, t]), history[t].copy(), shown[t]) for t in range(len(shown))
+    )
     yield Result(logs.T, costs.T, correct.mean(axis=1), marginals, tuple(trials), seed)
 
 
 def _checked(choice: ArrayLike, problem: Problem, count: int) -> Ints:
     chosen = np.asarray(choice)
-    if chosen.shape != (count,) or chosen.dtype.kind not in "iu" or not NO_ACTION <= chosen.min() <= chosen.max() < len(problem.actions):
+    if (
+        chosen.shape != (count,)
+        or chosen.dtype.kind not in "iu"
+        or not NO_ACTION <= chosen.min() <= chosen.max() < len(problem.actions)
+    ):
         raise InputError(f"A policy must return one whole number per trial, from -1 to {len(problem.actions) - 1}.")
     return chosen
 
 
 @kernel
 def _advance(
-    tables: Tables, beliefs: Beliefs, truths: Ints, effects: Bits, chosen: Ints, noise: float, streams: Ints, history: Bits, time: int, contexts: Ints
+    tables: Tables,
+    beliefs: Beliefs,
+    truths: Ints,
+    effects: Bits,
+    chosen: Ints,
+    noise: float,
+    streams: Ints,
+    history: Bits,
+    time: int,
+    contexts: Ints,
 ) -> None:
     for trial, action in enumerate(chosen):
         fill_contexts(tables, history[trial, time - 1], contexts)
@@ -209,5 +235,7 @@ def simulate(
 ) -> Result:
     """Run a policy against a hidden wiring: the supposed one, or a draw from the prior in each trial."""
     problem.require_unknown()
-    runs = (simulate_batch(problem, policy, batch, steps, truth, belief, seed) for batch in batches(problem, trials, steps))
+    runs = (
+        simulate_batch(problem, policy, batch, steps, truth, belief, seed) for batch in batches(problem, trials, steps)
+    )
     return merged([result for run in runs for result in run if result is not None])

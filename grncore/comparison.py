@@ -15,7 +15,8 @@ from grncore.policies import UNTRAINED
 from grncore.policies.sarsa import Proposed, Trainer
 from grncore.problem import Problem
 from grncore.settings import Settings
-from grncore.simulate import Policy, Result, batches, merged, simulate_batch, truth_chances
+from grncore.settled import limits
+from grncore.simulator import Policy, Result, batches, merged, simulate_batch, truth_chances
 
 MAX_TRIAL_STEPS = 2_000_000
 
@@ -35,6 +36,7 @@ class Comparison:
     problem: Problem
     settings: Settings
     results: Mapping[str, Result] = field(default_factory=dict)
+    limits: Mapping[str, float] = field(default_factory=dict)  # The ceilings, by name.
     lessons: tuple[Lesson, ...] = ()
     episodes: int = 0
     planned_episodes: int = 0
@@ -72,17 +74,21 @@ def comparing(
         policies["proposed"] = Proposed(problem, settings.training.basis, weights)
     elif "proposed" in settings.policies:
         trainer = Trainer(problem, settings.training, settings.belief, settings.seed)
-    now = Comparison(problem, replace(settings, trials=trials), weights=weights)
+    now = Comparison(problem, replace(settings, trials=trials), limits=limits(problem, settings.truth), weights=weights)
     training_share = 0.3 if trainer else 0.0
 
     def extend(name: str, batch: range) -> Iterator[Comparison]:
         nonlocal now
-        work = simulate_batch(problem, policies[name], batch, settings.steps, settings.truth, settings.belief, settings.seed)
+        work = simulate_batch(
+            problem, policies[name], batch, settings.steps, settings.truth, settings.belief, settings.seed
+        )
         for part in work:
             if part is not None:
                 results = {**now.results, name: merged([now.results[name], part]) if batch.start else part}
                 progress = now.progress + (1 - training_share) * len(batch) / trials / len(order)
-                now = replace(now, results={n: results[n] for n in order if n in results}, progress=min(progress, 0.999))
+                now = replace(
+                    now, results={n: results[n] for n in order if n in results}, progress=min(progress, 0.999)
+                )
             yield now
 
     for name in policies:  # A first look at the others, for training to be seen against.
@@ -91,7 +97,9 @@ def comparing(
         before = now.progress
         for lessons in _lessons(trainer, settings, plan[0], watch):
             progress = before + training_share * trainer.episodes / trainer.planned
-            now = replace(now, lessons=lessons, episodes=trainer.episodes, planned_episodes=trainer.planned, progress=progress)
+            now = replace(
+                now, lessons=lessons, episodes=trainer.episodes, planned_episodes=trainer.planned, progress=progress
+            )
             yield now
         now = replace(now, weights=trainer.best.weights, train_seconds=trainer.seconds, training_note=trainer.stopped)
         policies["proposed"] = trainer.policy()
@@ -109,7 +117,15 @@ def _lessons(trainer: Trainer, settings: Settings, batch: range, watch: bool) ->
         if watch and len(trainer.checkpoints) > len(lessons):
             last = trainer.checkpoints[-1]
             if last is trainer.best:
-                for result in simulate_batch(trainer.problem, trainer.policy(), batch, settings.steps, settings.truth, settings.belief, settings.seed):
+                for result in simulate_batch(
+                    trainer.problem,
+                    trainer.policy(),
+                    batch,
+                    settings.steps,
+                    settings.truth,
+                    settings.belief,
+                    settings.seed,
+                ):
                     curve = curve if result is None else result.confidence
                     yield lessons
             lessons += (Lesson(last.episodes, last.reward, last.score, curve),)

@@ -1,0 +1,3 @@
+from grncore.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""Active learning of Bayesian networks (Pournara & Wernisch 2004)."""

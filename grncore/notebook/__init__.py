@@ -1,0 +1,1 @@
+"""The lab notebook: measured time series in; posteriors and the next experiment out."""

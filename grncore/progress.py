@@ -1,0 +1,26 @@
+"""Long work is a generator: it yields its progress, so that it can be shown and stopped, and returns its result."""
+
+from collections.abc import Callable, Generator
+from typing import Any, TypeVar
+
+Outcome = TypeVar("Outcome")
+Report = TypeVar("Report")
+Work = Generator[float, None, Outcome]
+
+
+def reporting(work: Generator[Any, None, Outcome], report: Callable[[Any], Report]) -> Generator[Report, None, Outcome]:
+    """The same work, with each piece of progress turned into something else."""
+    while True:
+        try:
+            progress = next(work)
+        except StopIteration as end:
+            return end.value
+        yield report(progress)
+
+
+def finished(work: Generator[Any, None, Outcome]) -> Outcome:
+    while True:
+        try:
+            next(work)
+        except StopIteration as end:
+            return end.value

@@ -1,0 +1,136 @@
+"""Widgets that show the project and change it. A refused change says why, in place, and changes nothing."""
+
+import mimetypes
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from grncore.errors import InputError
+from grncore.formats.table import write_frame
+from pages.ui import state
+from pages.ui.text import safe
+
+
+def attempt(place: str, action: Callable[..., object], *arguments: Any) -> bool:
+    """For callbacks, which cannot draw: keep any error for `trouble(place)` to show."""
+    try:
+        action(*arguments)
+    except InputError as error:
+        st.session_state[f"trouble {place}"] = str(error)
+        return False
+    state.workspace().revision += 1
+    return True
+
+
+def trouble(place: str) -> None:
+    if message := st.session_state.pop(f"trouble {place}", None):
+        st.error(safe(message))
+
+
+@contextmanager
+def guarded() -> Iterator[None]:
+    """Show an input error in place of the rest of the block."""
+    try:
+        yield
+    except InputError as error:
+        st.error(safe(error))
+
+
+def bound(widget: Any, label: str, value: Any, apply: Callable[[Any], object], name: str = "", **options: Any) -> None:
+    key = f"{name or label} {state.workspace().epoch}"
+    if key not in st.session_state or st.session_state[key] != value:
+        st.session_state[key] = value
+    widget(label, key=key, on_change=lambda: attempt(key, apply, st.session_state[key]), **options)
+    trouble(key)
+
+
+def field(widget: Any, label: str, part: str, name: str, **options: Any) -> None:
+    """A widget for one field of the project's problem, settings, notebook or Bayesian network."""
+    value = getattr(getattr(state.project(), part), name)
+
+    def apply(new: Any) -> None:
+        state.change_in(part, **{name: tuple(new) if isinstance(value, tuple) else new})
+
+    bound(widget, label, list(value) if isinstance(value, tuple) else value, apply, f"{part} {name}", **options)
+
+
+def button(label: str, action: Callable[[], object], key: str = "", **options: Any) -> None:
+    st.button(label, key=key or None, on_click=attempt, args=(key or label, action), **options)
+    trouble(key or label)
+
+
+def upload(label: str, key: str, take: Callable[[bytes, str], object], **options: Any) -> None:
+    """An upload box that hands over each file once and is then empty again."""
+    count = st.session_state.setdefault(f"{key} count", 0)
+
+    def received() -> None:
+        if file := st.session_state[f"{key} {count}"]:
+            st.session_state[f"{key} count"] += 1
+            attempt(key, take, file.getvalue(), file.name)
+
+    st.file_uploader(label, key=f"{key} {count}", on_change=received, **options)
+    trouble(key)
+
+
+def tabs(key: str, labels: Sequence[str]) -> Iterator[str]:
+    """Yield the open tab's label, inside that tab. Hidden tabs cost nothing, and the choice outlives the page."""
+    kept = st.session_state.setdefault(f"open {key}", labels[0])
+    if key not in st.session_state and kept in labels:
+        st.session_state[key] = kept
+    for label, tab in zip(labels, st.tabs(labels, key=key, on_change="rerun"), strict=True):
+        if tab.open:
+            st.session_state[f"open {key}"] = label
+            with tab, guarded():
+                yield label
+
+
+def offer(label: str, name: str, write: Callable[[], str], **options: Any) -> None:
+    """A download, written only when it is asked for. Excel needs a byte-order mark to read UTF-8."""
+    encoding = "utf-8-sig" if name.endswith(".csv") else "utf-8"
+    options = {"icon": ":material/download:", "on_click": "ignore", **options}
+    st.download_button(label, lambda: write().encode(encoding), name, mimetypes.guess_type(name)[0], **options)
+
+
+def download(name: str, table: Callable[[], pd.DataFrame]) -> None:
+    offer("Numbers (CSV)", f"{name}.csv", lambda: write_frame(table()), key=f"download {name}", type="tertiary")
+
+
+@dataclass
+class _Sheet:
+    """A table editor reports its edits against the frame that it was first given."""
+
+    base: pd.DataFrame
+    generation: int
+    expected: pd.DataFrame | None  # The frame that agrees with the edits; None right after one was accepted.
+
+
+def sheet(name: str, frame: pd.DataFrame, apply: Callable[[pd.DataFrame], object], **options: Any) -> None:
+    """An editable table. It keeps the keyboard focus through its own edits, and starts over after any other."""
+    kept: _Sheet = st.session_state.setdefault(f"sheet {name}", _Sheet(frame, 0, frame))
+    shown = f"{name} {kept.generation}" in st.session_state
+    if not shown or not frame.equals(frame if kept.expected is None else kept.expected):
+        kept.base, kept.generation = frame, kept.generation + 1
+    kept.expected, key = frame, f"{name} {kept.generation}"
+
+    def edited() -> None:
+        accepted = attempt(name, apply, _with_edits(kept.base, st.session_state[key]))
+        kept.expected = None if accepted else pd.DataFrame({"refused": []})
+
+    st.data_editor(kept.base, key=key, on_change=edited, placeholder="", **options)
+    trouble(name)
+
+
+def _with_edits(base: pd.DataFrame, edits: Any) -> pd.DataFrame:
+    """Empty cells are None. Rows keep their index; added ones follow."""
+    frame = base.astype(object).where(base.notna(), None)
+    for row, cells in edits["edited_rows"].items():
+        for column, value in cells.items():
+            frame.at[frame.index[int(row)], column] = value
+    frame = frame.drop(frame.index[edits["deleted_rows"]])
+    for number, cells in enumerate(edits["added_rows"]):
+        frame.loc[len(base) + number + 1] = pd.Series([cells.get(name) for name in base], base.columns, object)
+    return frame
