@@ -1,5 +1,6 @@
 """A real server on loopback and a real browser, for the timings and the browser tests."""
 
+import json
 import shutil
 import socket
 import subprocess
@@ -124,3 +125,29 @@ class Visitor:
         for point in points[1:]:
             self.page.mouse.move(*point, steps=3)
         self.page.mouse.up()
+
+    def assert_well(self):
+        assert (
+            not self.page.get_by_test_id("stException").count()
+            and not self.page.get_by_text("failed unexpectedly").count()
+        )
+
+    def saved(self):
+        return json.loads(self.download("Save"))
+
+    def link(self, button="Share"):
+        self.page.get_by_role("button", name=button).first.click()
+        link = self.page.get_by_role("dialog").get_by_text("?link=").inner_text()
+        self.page.keyboard.press("Escape")
+        return link
+
+    def edit_cell(self, row, column, text):
+        """In the first editable grid, by keyboard."""
+        self.main.get_by_test_id("stDataFrame").last.locator(".dvn-scroller").click(position={"x": 40, "y": 50})
+        for key in ["ArrowDown"] * row + ["ArrowRight"] * column + ["Enter"]:
+            self.page.wait_for_timeout(60)
+            self.page.keyboard.press(key)
+        self.page.locator("#portal textarea, #portal input").first.fill(text)
+        self.page.keyboard.press("Enter")
+        self.page.wait_for_timeout(400)
+        self.settle()

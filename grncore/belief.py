@@ -42,7 +42,7 @@ def prior_beliefs(tables: Tables, trials: int, noise: float, kind: str = "exact"
         marginals=np.empty((trials, len(tables.edges), 3)),
         best=np.empty((trials, len(tables.uncertain))),
         prior=tables.prior.copy(),
-        odds=ratio ** np.arange(min(_POWERS, 2 + int(-170 / math.log10(ratio))) if ratio else 2),
+        odds=ratio ** np.arange(min(_POWERS, 2 + int(-170 / math.log10(ratio))) if ratio else 2, dtype=float),
         paper=kind == "paper",
         scratch=np.empty(np.diff(tables.first).max(initial=1)),
     )

@@ -43,10 +43,16 @@ class Game:
 
     @property
     def verdict(self) -> str:
-        tally = f"{counted(len(self.actions), 'perturbation')}, {counted(self.hints, 'hint')}, {counted(self.undos, 'undo')}"
+        tally = (
+            f"{counted(len(self.actions), 'perturbation')}, "
+            f"{counted(self.hints, 'hint')}, {counted(self.undos, 'undo')}"
+        )
         if self.won:
             return f"Solved with a score of {self.score} ({tally})."
-        return f"Confidence is {percent(self.beliefs[-1].confidence)}; reach {percent(self.goal)}. Score so far: {self.score} ({tally})."
+        return (
+            f"Confidence is {percent(self.beliefs[-1].confidence)}; "
+            f"reach {percent(self.goal)}. Score so far: {self.score} ({tally})."
+        )
 
     def played(self, action: Action) -> "Game":
         """Noise depends on the puzzle and the step alone, so a whole class meets the same."""

@@ -18,6 +18,7 @@ from platformdirs import user_cache_dir
 Bits = NDArray[np.uint8]
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
+signed = cast(Callable[[Any], int], np.int64)  # In a kernel, `int` leaves a byte unsigned.
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -85,7 +86,7 @@ def scramble(value: int) -> int:
     mixed = np.uint64(value)
     mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return np.int64(mixed ^ (mixed >> np.uint64(31)))  # type: ignore[return-value]
+    return signed(mixed ^ (mixed >> np.uint64(31)))
 
 
 @inlined

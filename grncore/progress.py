@@ -24,3 +24,8 @@ def finished(work: Generator[Any, None, Outcome]) -> Outcome:
             next(work)
         except StopIteration as end:
             return end.value
+
+
+def constant(report: Report) -> Callable[[Any], Report]:
+    """For `reporting`, where a part's own progress does not matter."""
+    return lambda _: report

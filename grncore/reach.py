@@ -56,7 +56,7 @@ def reach(problem: Problem, truth: str = "network") -> Reach | None:
         return None
     tables, effects = tables_of(problem), problem.moves.effects[:-1]
     masks = np.stack([(effects == effect) @ (1 << np.arange(len(problem.genes))) for effect in (FLIP, OFF, ON)], axis=1)
-    readable = (effects <= FLIP).any(axis=0)
+    readable = (effects <= FLIP).sum(axis=0) > 0
     wirings, weights, exact = _wirings(truth_chances(problem, truth))
     values: list[float] = []
     missed: dict[Unknown, OutOfReach] = {}

@@ -149,7 +149,10 @@ def batches(problem: Problem, trials: int, steps: int) -> Iterator[range]:
 def simulate_batch(
     problem: Problem, policy: Policy, batch: range, steps: int, truth: str, belief: str, seed: int
 ) -> Iterator[Result | None]:
-    """Run a batch, yielding None after each step and then its result. For one seed, all policies meet the same truths and noise."""
+    """Run a batch, yielding None after each step and then its result.
+
+    For one seed, all policies meet the same truths and noise.
+    """
     tables, moves, count = tables_of(problem), problem.moves, len(batch)
     world, rng = np.random.default_rng([seed, batch.start]).spawn(2)
     signs = draw_signs(truth_chances(problem, truth), count, world)

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from grncore.jit import Bits, inlined, scramble
+from grncore.jit import Bits, inlined, scramble, signed
 
 
 def state_text(state: Bits) -> str:
@@ -19,7 +19,7 @@ def states_of(codes: NDArray[np.integer], genes: int) -> Bits:
 def code_of(state: Bits) -> int:
     code = 0
     for gene in range(len(state)):
-        code |= np.int64(state[gene]) << gene
+        code |= signed(state[gene]) << gene
     return code
 
 

@@ -23,6 +23,10 @@ TRUTH_MEANING = {
 }
 
 
+def _spoken(policy: str) -> str:
+    return "no perturbation" if policy == "none" else policy
+
+
 def steps_to(curve: Floats, level: float) -> int | None:
     return int(np.argmax(curve >= level)) if (curve >= level).any() else None
 
@@ -40,7 +44,7 @@ def verdict(comparison: Comparison, names: Sequence[str] | None = None) -> str:
         return f"No policy adds to the prior's confidence ({percent(top)}) within {counted(steps, 'step')}."
     parts: list[str] = []
     for name in sorted(curves, key=lambda name: (steps_to(curves[name], level) or steps + 1, -curves[name][-1])):
-        needed, label = steps_to(curves[name], level), "no perturbation" if name == "none" else name
+        needed, label = steps_to(curves[name], level), _spoken(name)
         if needed is None:
             parts.append(f"{label} is at {percent(curves[name][-1])} after {steps}")
         elif parts:
@@ -48,7 +52,10 @@ def verdict(comparison: Comparison, names: Sequence[str] | None = None) -> str:
         else:
             goal = percent(level) if level >= 0.01 else f"a confidence of {level:.1g}"
             parts.append(
-                f"{label.capitalize()} reaches {goal} after {counted(needed, 'step' if name == 'none' else 'perturbation')}"
+
+                    f"{label.capitalize()} reaches {goal} after "
+                    f"{counted(needed, 'step' if name == 'none' else 'perturbation')}"
+
             )
     sentence = "; ".join(parts) + "."
     if lines["ceiling"] < 0.95:
@@ -60,7 +67,8 @@ def verdict(comparison: Comparison, names: Sequence[str] | None = None) -> str:
 
 def edge_verdict(comparison: Comparison, names: Sequence[str], step: int) -> str:
     counts = [
-        f"{int((comparison.results[name].marginals[step].max(axis=1) >= 0.95).sum())} under {name}" for name in names
+        f"{int((comparison.results[name].marginals[step].max(axis=1) >= 0.95).sum())} under {_spoken(name)}"
+        for name in names
     ]
     total = counted(len(comparison.problem.unknown), "unknown edge")
     return f"Of {total}, those with a sign that averages 95% or more after {counted(step, 'step')}: {listed(counts)}."
@@ -134,7 +142,10 @@ def budget_verdict(table: pd.DataFrame, level: float) -> str:
     if not np.isfinite(best["median steps"]):
         return f"No policy reaches {percent(level)} in half of its trials. Ask for less, or simulate more steps."
     most = f", and 9 in 10 within {best['90th percentile']:g}" if np.isfinite(best["90th percentile"]) else ""
-    return f"With {best['policy']}, half of the trials reach {percent(level)} within {counted(int(best['median steps']), 'step')}{most}."
+    return (
+        f"With {_spoken(best['policy'])}, half of the trials reach {percent(level)} "
+        f"within {counted(int(best['median steps']), 'step')}{most}."
+    )
 
 
 def under_noise(

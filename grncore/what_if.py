@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from grncore.actions import Action
 from grncore.attractors import Attractors, attractors_of, successors
@@ -48,8 +49,8 @@ def before_and_after(network: Network, held: Action) -> tuple[Attractors, Attrac
 
 
 def attractor_table(genes: Sequence[str], found: Attractors) -> pd.DataFrame:
-    def named(columns: np.ndarray) -> str:
-        return ", ".join(genes[at] for at in np.flatnonzero(columns))
+    def named(columns: ArrayLike) -> str:
+        return ", ".join(genes[at] for at in np.flatnonzero(columns).tolist())
 
     rows = [
         (
@@ -99,12 +100,18 @@ def watching(problem: Problem, start: Bits, steps: int = 20) -> tuple[Bits, list
         return (
             states,
             bits,
-            "Left alone, the network only visits states on which all candidate wirings agree, so watching teaches nothing.",
+            (
+                "Left alone, the network only visits states on which all "
+                "candidate wirings agree, so watching teaches nothing."
+            ),
         )
     if useful[-1] == steps - 1:
         return states, bits, f"This run is still teaching something after {steps} steps: it has not yet settled."
     return (
         states,
         bits,
-        f"Watching teaches something for {counted(int(useful[-1]) + 1, 'step')}. Then the run stays where all remaining candidates agree.",
+        (
+            f"Watching teaches something for {counted(int(useful[-1]) + 1, 'step')}. "
+            "Then the run stays where all remaining candidates agree."
+        ),
     )

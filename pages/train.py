@@ -55,7 +55,10 @@ else:
                 done += f" Trained for {now.episodes:,} episodes in {now.train_seconds:.2f} s."
             elif now.weights is not None:
                 done += " The trained policy was saved with the project."
-            jobs.status(watch, "comparison", now.progress, doing, done)
+            with st.container(horizontal=True, vertical_alignment="center"):
+                jobs.status(watch, "comparison", now.progress, doing, done)
+                if names:
+                    widgets.download("confidence", lambda: curve_table(now))
         with glance:
             editor.draw("glance", editor.network_graph(problem), 220 if now.lessons or watch.running else 400)
             if now.lessons or watch.running:
@@ -63,7 +66,6 @@ else:
         if now.training_note:
             st.warning(now.training_note)
         if names:
-            widgets.download("confidence", lambda: curve_table(now))
             details(now, names, watch.finished)
 
     jobs.live(watch, draw)

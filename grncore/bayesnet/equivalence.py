@@ -125,7 +125,7 @@ def _with_parents(pdag: Pdag, variable: int, chosen: int) -> Pdag:
 
 
 def subclasses(pdag: Pdag, variable: int) -> Iterator[Pdag]:
-    """What manipulating a variable splits a class into: one part for each clique of neighbours that could be its parents."""
+    """The parts that manipulating a variable leaves: one for each clique of neighbours that could be its parents."""
     return (_with_parents(pdag, variable, clique) for clique in _cliques(pdag.neighbours, pdag.neighbours[variable]))
 
 

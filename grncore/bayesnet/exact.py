@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from grncore.bayesnet.families import Families, log_add
-from grncore.jit import Floats, Ints, allocating, inlined, pick, uniform
+from grncore.jit import Bits, Floats, Ints, allocating, inlined, pick, signed, uniform
 
 
 @inlined
@@ -104,4 +104,23 @@ def orders(tables: Floats, draws: int, stream: Ints, best: bool) -> Ints:
                 )
             order[place] = weights.argmax() if best else pick(weights, uniform(stream))
             subset ^= 1 << order[place]
+    return found
+
+
+@allocating
+def orders_that_fit(dags: Bits) -> Floats:
+    """Drawing an order and then a DAG favours each DAG by this number, which a resampling then undoes."""
+    count = dags.shape[1]
+    ways, parents, found = np.empty(1 << count), np.empty(count, np.int64), np.empty(len(dags))
+    for at, dag in enumerate(dags):
+        parents[:], ways[:], ways[0] = 0, 0.0, 1.0
+        for parent in range(count):
+            for child in range(count):
+                parents[child] |= signed(dag[parent, child]) << parent
+        for placed in range(len(ways)):
+            if ways[placed]:
+                for child in range(count):
+                    if not placed >> child & 1 and parents[child] & ~placed == 0:
+                        ways[placed | 1 << child] += ways[placed]
+        found[at] = ways[-1]
     return found

@@ -8,7 +8,7 @@ _COIN, _COPY = (0.5, 0.5), (0.95, 0.05, 0.05, 0.95)
 
 
 def _proteins(arrows: str, *tables: tuple[float, ...]) -> BayesNet:
-    edges = tuple((f"Protein {a}", f"Protein {b}") for a, b in arrows.split())
+    edges = tuple((f"Protein {arrow[0]}", f"Protein {arrow[1]}") for arrow in arrows.split())
     return BayesNet(Dag(("Protein 1", "Protein 2", "Protein 3"), edges), (("0", "1"),) * 3, tables)
 
 

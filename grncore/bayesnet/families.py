@@ -48,9 +48,9 @@ def allowed_by(families: Families, order: Ints) -> Ints:
 
 
 @allocating
-def dag_within(families: Families, order: Ints, stream: Ints, best: bool) -> tuple[Bits, float]:
-    """The best DAG that fits an order, or a draw, as a [parent, child] matrix with its score."""
-    dag, total = np.zeros((len(order), len(order)), np.uint8), 0.0
+def _fill_dag(families: Families, order: Ints, stream: Ints, best: bool, dag: Bits) -> float:
+    """Write the best DAG that fits an order, or a draw, as a [parent, child] matrix. Return its score."""
+    total = 0.0
     for child, allowed in enumerate(allowed_by(families, order)):
         scores, subset, chosen, left = families.scores[child], 0, 0, uniform(stream)
         while True:
@@ -65,7 +65,7 @@ def dag_within(families: Families, order: Ints, stream: Ints, best: bool) -> tup
         total += scores[chosen]
         for place, parent in enumerate(families.candidates[child]):
             dag[parent, child] = chosen >> place & 1
-    return dag, total
+    return total
 
 
 @allocating
@@ -86,12 +86,13 @@ def shuffle_within_class(dag: Bits, reversible: Bits, stream: Ints) -> None:
 
 
 @allocating
-def draw_dags(families: Families, orders: Ints, reversible: Bits, stream: Ints) -> tuple[Bits, Floats]:
-    dags, scores = np.empty((len(orders), len(reversible), len(reversible)), np.uint8), np.empty(len(orders))
+def draw_dags(families: Families, orders: Ints, stream: Ints) -> tuple[Bits, Floats]:
+    dags, scores = np.zeros((len(orders), orders.shape[1], orders.shape[1]), np.uint8), np.empty(len(orders))
     for at in range(len(orders)):
-        dag, scores[at] = dag_within(families, orders[at], stream, False)
-        shuffle_within_class(dag, reversible, stream)
-        for parent in range(len(dag)):
-            for child in range(len(dag)):
-                dags[at, parent, child] = dag[parent, child]
+        scores[at] = _fill_dag(families, orders[at], stream, False, dags[at])
     return dags, scores
+
+
+def best_dag(families: Families, order: Ints, stream: Ints) -> tuple[Bits, float]:
+    dag = np.zeros((len(order), len(order)), np.uint8)
+    return dag, _fill_dag(families, order, stream, True, dag)

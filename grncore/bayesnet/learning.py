@@ -8,13 +8,13 @@ import pandas as pd
 
 from grncore.bayesnet import exact, search
 from grncore.bayesnet.equivalence import Pdag, pdag_of
-from grncore.bayesnet.families import Families, dag_within, draw_dags, families_of
+from grncore.bayesnet.families import Families, best_dag, draw_dags, families_of, shuffle_within_class
 from grncore.bayesnet.graph import Dag, Pairs, Parents
 from grncore.bayesnet.samples import Samples
 from grncore.bayesnet.scores import Scorer
 from grncore.errors import InputError, check_limit, find_name
 from grncore.jit import Bits, Floats, Ints, random_stream
-from grncore.progress import Work, finished, reporting
+from grncore.progress import Work, constant, finished, reporting
 
 EXACT_VARIABLES = 14
 MAX_REQUIRED_PARENTS = 6
@@ -98,19 +98,25 @@ def learning(
     forced = (rules > 0).astype(np.uint8)
     if required:
         Dag.from_parents(samples.variables, parents_of(forced))  # Names a cycle among them.
-    touched = samples.manipulated.any(axis=0)
-    reversible = ((rules == 0) & (rules.T == 0) & ~touched & ~touched[:, None]).astype(np.uint8)
     if size <= EXACT_VARIABLES:
         others = np.nonzero(~np.eye(size, dtype=bool))[1].reshape(size, size - 1)
         families = yield from _families(scorer, others, rules, 0.0)
-        best = dag_within(families, exact.orders(families.maxima, 1, stream, True)[0], stream, True)[0]
-        draws, scores = draw_dags(families, exact.orders(families.sums, _DRAWS, stream, False), reversible, stream)
-        return Structure(samples, exact.edge_probabilities(families), best, draws, scores, True)
+        best = best_dag(families, exact.orders(families.maxima, 1, stream, True)[0], stream)[0]
+        draws, scores = draw_dags(families, exact.orders(families.sums, 3 * _DRAWS, stream, False), stream)
+        weights = (1 / exact.orders_that_fit(draws)).cumsum()
+        kept = np.random.default_rng(seed).permutation(
+            np.searchsorted(weights, (np.arange(_DRAWS) + 0.5) / _DRAWS * weights[-1])
+        )
+        return Structure(samples, exact.edge_probabilities(families), best, draws[kept], scores[kept], True)
     best, families, order = yield from _search(
         scorer, rules, forced if start is None else start.best, start is None, stream
     )
     orders = search.wander(families, order, np.ones(_DRAWS * (10 if start is None else 2)), stream)[0]
-    draws, scores = draw_dags(families, orders[:: len(orders) // _DRAWS].copy(), reversible, stream)
+    draws, scores = draw_dags(families, orders[:: len(orders) // _DRAWS].copy(), stream)
+    touched = samples.touched
+    reversible = ((rules == 0) & (rules.T == 0) & ~touched & ~touched[:, None]).astype(np.uint8)
+    for dag in draws:
+        shuffle_within_class(dag, reversible, stream)
     return Structure(samples, draws.mean(axis=0), best, draws, scores, False)
 
 
@@ -124,13 +130,11 @@ def _search(scorer: Scorer, rules: Ints, best: Bits, thorough: bool, stream: Int
     order = np.array(Dag.from_parents(scorer.samples.variables, parents_of(best)).order())
     for turn in range(rounds):
         candidates = search.candidates_for(scorer, best, rules, count)
-        families = yield from reporting(
-            _families(scorer, candidates, rules, edge_prior), lambda _, done=turn / rounds: done
-        )  # type: ignore[misc]
+        families = yield from reporting(_families(scorer, candidates, rules, edge_prior), constant(turn / rounds))
         temperatures = np.geomspace(max(2.0, rows / (30 if turn % 2 else 100)), 0.7, turns)
         visited, scores = search.wander(families, order.copy(), temperatures, stream)
         for trial in (order, visited[scores.argmax()]):
-            dag, score = dag_within(families, trial, stream, True)
+            dag, score = best_dag(families, trial, stream)
             if score > top:
                 best, top, order = dag, score, trial.copy()
     return (

@@ -59,7 +59,7 @@ def query(network: BayesNet, target: str, given: Mapping[str, Any], manipulated:
     )
     _check_width(model, [f"v{asked}", *evidence])
     with np.errstate(invalid="ignore"):
-        chances = VariableElimination(model).query([f"v{asked}"], evidence, "MinWeight", show_progress=False).values
+        chances = VariableElimination(model).query([f"v{asked}"], evidence, show_progress=False).values
     if not np.isfinite(chances).all():
         raise InputError("This network rules out what is given, so nothing follows from it.")
     return dict(zip(network.states[asked], chances.tolist(), strict=True))
@@ -101,7 +101,10 @@ def verdict(table: pd.DataFrame, target: str, discrete: bool) -> str:
     row = table.iloc[-1 if discrete else 0]
     before, seen, done = (percent(value) if discrete else f"{value:.3g}" for value in row.iloc[1:])
     subject = f"The chance of {target} = {row['state']}" if discrete else f"The mean of {target}"
-    return f"{subject} is {before} beforehand, {seen} if these values are seen, and {done} if they are set by manipulation."
+    return (
+        f"{subject} is {before} beforehand, {seen} if these values are seen, "
+        f"and {done} if they are set by manipulation."
+    )
 
 
 def _joint(network: BayesNet) -> Floats:
@@ -135,6 +138,9 @@ def independencies(network: BayesNet) -> list[str]:
         table = joint.transpose(a, b, 3 - a - b)
         alone, given = ("independent" if factorises(part) else "dependent" for part in (table.sum(axis=2), table))
         sentences.append(
-            f"{names[a]} and {names[b]} are {alone}, {'and' if alone == given else 'but'} {given} given {names[3 - a - b]}."
+
+                f"{names[a]} and {names[b]} are {alone}, "
+                f"{'and' if alone == given else 'but'} {given} given {names[3 - a - b]}."
+
         )
     return sentences

@@ -23,8 +23,13 @@ class Samples:
         return any(self.states)
 
     @property
+    def touched(self) -> NDArray[np.bool_]:
+        """Per variable: whether any row manipulates it."""
+        return self.manipulated.sum(axis=0) > 0
+
+    @property
     def manipulated_bits(self) -> int:
-        return sum(1 << at for at in np.flatnonzero(self.manipulated.any(axis=0)).tolist())
+        return sum(1 << at for at in np.flatnonzero(self.touched).tolist())
 
     def reordered(self, names: Sequence[str]) -> "Samples":
         order = [self.variables.index(find_name(name, self.variables, "column")) for name in names]

@@ -7,6 +7,7 @@ adds v. Work on the shared parents is then done once. A walk's first score is th
 import math
 from collections.abc import Sequence
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,7 +32,7 @@ class Scorer:
     def __init__(self, samples: Samples, prior_size: float = 1.0) -> None:
         self.samples, self.prior_size = samples, float(prior_size)
         self.sizes = np.array([len(states) for states in samples.states])
-        self._summaries: dict[bytes, tuple[NDArray[np.generic], ...]] = {}
+        self._summaries: dict[bytes, tuple[NDArray[Any], ...]] = {}
         self._subsets: dict[tuple[int, tuple[int, ...]], Floats] = {}
         if samples.discrete:
             rows = np.ascontiguousarray(samples.values, np.uint8)
@@ -49,7 +50,7 @@ class Scorer:
         """Of one family, in rows."""
         return self._columns.shape[1] if self.samples.discrete else 10
 
-    def _summary(self, variable: int) -> tuple[NDArray[np.generic], ...]:
+    def _summary(self, variable: int) -> tuple[NDArray[Any], ...]:
         kept = ~self.samples.manipulated[:, variable]
         if (key := kept.tobytes()) not in self._summaries:
             if self.samples.discrete:

@@ -12,7 +12,7 @@ _FORBIDDEN = -1e9  # A finite stand-in for −∞, so that differences stay numb
 
 
 def candidates_for(scorer: Scorer, dag: Bits, rules: Ints, count: int) -> Ints:
-    """Per variable: its required parents, its neighbours in `dag`, then whatever would add most to its family or a neighbour's."""
+    """Per variable: its required parents, its neighbours in `dag`, then those that would add most."""
     size = len(dag)
     gains = np.column_stack([scorer.additions(child, np.flatnonzero(dag[:, child]).tolist()) for child in range(size)])
     spouses = (dag.astype(float) @ dag.T) > 0

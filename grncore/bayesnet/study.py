@@ -15,7 +15,7 @@ from grncore.bayesnet.model import BayesNet, random_dag, random_network
 from grncore.bayesnet.work import CANCER
 from grncore.errors import InputError, check_range
 from grncore.jit import Floats
-from grncore.progress import reporting
+from grncore.progress import constant, reporting
 from grncore.words import counted
 
 STRATEGIES = ("passive", "random", "pournara-wernisch", "information")
@@ -81,12 +81,15 @@ class Errors:
         ranked = ", ".join(
             f"{names.get(name, name)} {means[name]:.2f}" for name in sorted(means, key=means.__getitem__)
         )
-        return f"Mean edge error over {counted(self.study.experiments, 'experiment')} and {counted(len(self.values), 'run')}: {ranked}."
+        return (
+            f"Mean edge error over {counted(self.study.experiments, 'experiment')} "
+            f"and {counted(len(self.values), 'run')}: {ranked}."
+        )
 
 
 def choose(strategy: str, structure: Structure, rows: int, rng: np.random.Generator) -> str | None:
     """The variable to manipulate, or None to observe. Only information gain may return to a variable."""
-    fresh = ~structure.samples.manipulated.any(axis=0)
+    fresh = ~structure.samples.touched
     if strategy == "information":
         merit = expected_information(structure, rows)
     elif strategy == "passive" or not fresh.any():
@@ -105,7 +108,7 @@ def studying(study: Study) -> Iterator[Errors]:
         network = study.network(rng)
         if len(network.dag.variables) < 2:
             raise InputError("A study needs a network of at least two variables.")
-        first = yield from reporting(learning(network.sample(study.observations, rng), seed=run), lambda _: now)  # noqa: B023
+        first = yield from reporting(learning(network.sample(study.observations, rng), seed=run), constant(now))
         values[run, :, 0], known = first.edge_error(network.dag), [first] * len(STRATEGIES)
         for experiment in range(1, study.experiments + 1):
             outcomes: dict[tuple[int, str | None], Structure] = {}  # Strategies that have agreed so far share the work.
@@ -114,7 +117,7 @@ def studying(study: Study) -> Iterator[Errors]:
                 if (id(before), target) not in outcomes:
                     more = network.sample(study.rows, np.random.default_rng([study.seed, run, experiment]), target)
                     work = learning(before.samples.joined(more.reordered(before.variables)), seed=run, start=before)
-                    outcomes[id(before), target] = yield from reporting(work, lambda _: now)  # noqa: B023
+                    outcomes[id(before), target] = yield from reporting(work, constant(now))
                 known[at] = outcomes[id(before), target]
                 values[run, at, experiment] = known[at].edge_error(network.dag)
             done = run + experiment / study.experiments

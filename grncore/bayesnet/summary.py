@@ -98,7 +98,10 @@ class Learned:
         structure, best = self.structure, self.advice.iloc[0]
         joined = np.triu(structure.edges + structure.edges.T) >= 0.95
         directed = (structure.edges >= 0.95).sum()
-        found = f"From {counted(len(structure.samples.values), 'row')}: {counted(int(joined.sum()), 'link')} at 95%, {directed} with a direction."
+        found = (
+            f"From {counted(len(structure.samples.values), 'row')}: "
+            f"{counted(int(joined.sum()), 'link')} at 95%, {directed} with a direction."
+        )
         if best["information"] < 0.01:
             return f"{found} No single manipulation is expected to add much."
         return f"{found} Manipulate {best['variable']} next."

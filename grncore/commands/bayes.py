@@ -52,7 +52,10 @@ def learn(options: Namespace) -> Output:
         unmapped = [quoted(text) for text, targets in conditions(table).items() if targets is None]
         if unmapped and options.manipulated_column:
             raise InputError(
-                f"No variable is named {listed(unmapped, 10, 'or')}. Give --target CONDITION VARIABLE, or none, for each."
+
+                    f"No variable is named {listed(unmapped, 10, 'or')}. "
+                    "Give --target CONDITION VARIABLE, or none, for each."
+
             )
         learned = finished(analysing(table, _pairs(options.require), _pairs(options.forbid), options.seed))
     structure, edges = learned.structure, learned.structure.edge_table()

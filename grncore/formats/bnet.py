@@ -55,7 +55,8 @@ def read(text: str) -> Loaded:
     for gene in genes[len(rules) :]:
         if twin := ruled.get(gene.casefold()):
             raise InputError(
-                f"{quoted(gene)} has no rule, and differs only in letter case from {quoted(twin)} on line {lines[twin]}. "
+                f"{quoted(gene)} has no rule, and differs only in letter "
+                f"case from {quoted(twin)} on line {lines[twin]}. "
                 f"Spell them alike, or add the line “{gene}, {gene}” if it is an input."
             )
     network, assumed = network_of(genes, rules, names)

@@ -15,7 +15,7 @@ _HEADINGS = {
     "series": r"series|run|experiment|trajectory|culture",
     "replicate": r"((bio(logical)?)[ _.]?)?rep(licate)?s?",
     "condition": r"condition|genotype|strain",
-    "time": r"(t|time([ _.-]?points?)?|steps?|hours?|minutes?|days?)([ _.]*[(\[]?(in )?(?P<unit>[a-z]+)[)\]]?)?",
+    "time": r"(t|time([ _.-]?points?)?|steps?|hours?|minutes?|days?)([ _.(\[]+(in )?(?P<unit>[a-z]+)[)\]]?)?",
     "perturbation": r"perturbations?|action|intervention|treatment",
 }
 
@@ -38,7 +38,7 @@ def _label_of(heading: str, genes: Sequence[str] = ()) -> str:
         return ""
     for label, form in _HEADINGS.items():
         match = re.fullmatch(form, heading, re.IGNORECASE)
-        if match and (label != "time" or not match["unit"] or unit_named(match["unit"]) and len(heading) > 2):
+        if match and (label != "time" or not match["unit"] or unit_named(match["unit"])):
             return label
     return ""
 
@@ -101,7 +101,10 @@ def _notebook(rows: list[Row], place: str, genes: Sequence[str], notices: list[s
     )
     if genes and not notebook.column_of(genes):
         raise InputError(
-            f"No column or row is named after a gene of the network ({listed(genes, 5)}). Found: {listed([quoted(c) for c in columns], 5)}."
+
+                f"No column or row is named after a gene of the network ({listed(genes, 5)}). "
+                f"Found: {listed([quoted(c) for c in columns], 5)}."
+
         )
     return notebook
 

@@ -39,5 +39,5 @@ def analysing(problem: Problem, notebook: Notebook, design: Design, seed: int) -
         now = replace(now, findings=part) if isinstance(part, Findings) else now
         yield now
     for history in confidence_history(findings, seed):
-        done = history[-1][0] / len(notebook.readings) if history else 0
+        done = history[-1][0] / max(len(notebook.readings), 1) if history else 0
         yield replace(now, history=history, doing="Going back over the readings", progress=0.8 + 0.2 * done)

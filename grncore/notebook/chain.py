@@ -15,7 +15,7 @@ from grncore.actions import FLIP
 from grncore.belief import draw_model
 from grncore.candidates import Tables, fill_contexts, output, shift_contexts
 from grncore.dynamics import perturbed
-from grncore.jit import Bits, Floats, Ints, allocating, inlined, kernel, pick, random_stream, uniform
+from grncore.jit import Bits, Floats, Ints, allocating, inlined, kernel, pick, random_stream, signed, uniform
 from grncore.notebook.evidence import Steps
 from grncore.notebook.levels import UNREAD
 from grncore.notebook.posterior import Noise, count_misses
@@ -84,7 +84,7 @@ def _begin(tables: Tables, steps: Steps, chain: Chain) -> None:
 def _toggle_value(tables: Tables, steps: Steps, chain: Chain, time: int, gene: int) -> float:
     """Return what the change costs in log probability."""
     value = chain.states[time, gene] = chain.states[time, gene] ^ 1
-    shift_contexts(tables, gene, 2 * np.int64(value) - 1, chain.contexts[time])
+    shift_contexts(tables, gene, 2 * signed(value) - 1, chain.contexts[time])
     seen = steps.seen[time, gene]
     return 0.0 if seen == UNREAD else -chain.prices[1] if seen == value else chain.prices[1]
 
@@ -192,7 +192,7 @@ def _filter(tables: Tables, steps: Steps, chain: Chain, gene: int, exact_readout
     for time in range(len(steps.starts)):
         seen, effect, ruled_off, ruled_on = steps.seen[time, gene], steps.effects[time, gene], 0, 0
         if not steps.starts[time]:
-            was = np.int64(chain.states[time - 1, gene])
+            was = signed(chain.states[time - 1, gene])
             ruled_off = ruled_on = output(tables.bits, tables.row_of[chain.contexts[time - 1, gene]], chain.model[gene])
             for link in range(tables.target_start[gene], tables.target_start[gene + 1]):
                 target, stride = tables.target[link], tables.stride[link]
@@ -245,7 +245,7 @@ def _draw_genes(tables: Tables, steps: Steps, chain: Chain, exact_readout: bool)
                 chain.model[:] = kept
         off, on = weights[-1, 0, 0] + weights[-1, 1, 0], weights[-1, 0, 1] + weights[-1, 1, 1]
         for time in range(len(steps.starts) - 1, -1, -1):
-            value = np.int64(uniform(chain.stream) * (off + on) >= off)
+            value = signed(uniform(chain.stream) * (off + on) >= off)
             if value != chain.states[time, gene]:
                 _toggle_value(tables, steps, chain, time, gene)
             off, on = weights[time, 0, value], weights[time, 1, value]
@@ -285,9 +285,9 @@ def _draw_noise(steps: Steps, chain: Chain, noise: Noise, floor: float) -> None:
     slips = ruled = wrong = read = 0
     for time in range(len(steps.starts)):
         for gene in range(len(chain.model)):
-            slips, ruled = slips + np.int64(chain.slips[time, gene]), ruled + _is_ruled(steps, time, gene)
+            slips, ruled = slips + signed(chain.slips[time, gene]), ruled + _is_ruled(steps, time, gene)
             wrong, read = (
-                wrong + (steps.seen[time, gene] == 1 - np.int64(chain.states[time, gene])),
+                wrong + (steps.seen[time, gene] == 1 - signed(chain.states[time, gene])),
                 read + (steps.seen[time, gene] != UNREAD),
             )
     for kind, (levels, events, trials) in enumerate(((noise.process, slips, ruled), (noise.readout, wrong, read))):

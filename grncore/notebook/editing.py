@@ -18,12 +18,23 @@ def has_continuous_values(notebook: Notebook, genes: Sequence[str]) -> bool:
     return any(number(text) not in (None, 0, 1) for text in {r.values[at] for r in notebook.readings for at in columns})
 
 
+def _in_words(notebook: Notebook) -> Notebook:
+    """Beside continuous values, 0 and 1 would be taken for two more of them."""
+    words = {0.0: "off", 1.0: "on", None: ""}
+    readings = (
+        r._replace(values=tuple(words.get(number(text)) or text for text in r.values)) for r in notebook.readings
+    )
+    return replace(notebook, readings=tuple(readings))
+
+
 def joined(old: Notebook, new: Notebook, name: str, genes: Sequence[str]) -> Notebook:
     """Add a file's readings as runs of their own."""
     if not old.readings:
         return replace(new, noise=old.noise, readout_noise=old.readout_noise)
     if bool(old.readings[0].time) != bool(new.readings[0].time):
         raise InputError(f"{name}: One of this file and the notebook has times, and the other has none.")
+    if has_continuous_values(old, genes) != has_continuous_values(new, genes):
+        old, new = (part if has_continuous_values(part, genes) else _in_words(part) for part in (old, new))
     spelled = {
         at: old.columns[kept]
         for gene, at in new.column_of(genes).items()
@@ -39,14 +50,9 @@ def joined(old: Notebook, new: Notebook, name: str, genes: Sequence[str]) -> Not
     for reading in new.readings:
         values = dict(zip(headings, reading.values, strict=True))
         unit = f" {new.unit}" if new.unit not in ("", old.unit) and number(reading.time) is not None else ""
-        labels = {
-            "place": f"{reading.place} of {name}",
-            "series": f"{series} / {reading.series}".removesuffix(" / "),
-            "time": reading.time + unit,
-        }
-        readings.append(
-            Reading(**reading._asdict() | labels | {"values": tuple(values.get(heading, "") for heading in columns)})
-        )
+        place, named = f"{reading.place} of {name}", f"{series} / {reading.series}".removesuffix(" / ")
+        row = tuple(values.get(heading, "") for heading in columns)
+        readings.append(reading._replace(place=place, series=named, time=reading.time + unit, values=row))
     if len(readings) == 2 * len(old.readings) and [r.values for r in readings[: len(old.readings)]] == [
         r.values for r in readings[len(old.readings) :]
     ]:
@@ -94,7 +100,7 @@ def from_table(notebook: Notebook, genes: Sequence[str], rows: range, table: pd.
     """Put the edited table in place of these rows. Columns that it does not show are kept."""
     filled = [gene for at, gene in enumerate(genes) if any(table[str(at)])]
     notebook = notebook.with_columns(filled)
-    column, readings = notebook.column_of(genes), []
+    column, readings = notebook.column_of(genes), list[Reading]()
     hidden = {reading.place: reading.values for reading in notebook.readings[rows.start : rows.stop]}
     for place, *cells in table.itertuples(index=False):
         texts = [(cell or "").strip() for cell in cells]

@@ -52,7 +52,7 @@ def by_forward(tables: Tables, steps: Steps, noise: Noise, sampled: Posterior) -
     order = np.argsort(-chances, kind="stable")[:LEADING]
     return replace(
         sampled,
-        probability=np.bincount(places.ravel(), np.repeat(chances, places.shape[1]), len(tables.prior)),
+        probability=np.bincount(places.ravel(), np.repeat(chances, places.shape[1]), len(tables.prior)).astype(float),
         models=models[order],
         chances=chances[order],
         noise=float(joint.sum(axis=(0, 2)) @ noise.process),

@@ -27,7 +27,7 @@ from grncore.notebook.posterior import (
 from grncore.notebook.record import Notebook
 from grncore.notebook.sampling import CONVERGED, by_sampling
 from grncore.problem import SIGN_NAMES, Problem
-from grncore.progress import Work, reporting
+from grncore.progress import Work, constant, reporting
 from grncore.words import counted, listed, percent
 
 CALL = 0.95
@@ -83,7 +83,8 @@ class Findings:
         likeliest = "The likeliest wiring has" if tied == 1 else "Several wirings tie for likeliest, each with"
         return (
             f"{counted(self.evidence.transitions, 'transition')} in {counted(len(self.evidence.runs), 'run')}: "
-            f"{settled} of {counted(len(self.calls), 'unknown edge')} settled at 95%. {likeliest} {percent(self.confidence)}."
+            f"{settled} of {counted(len(self.calls), 'unknown edge')} settled at 95%. "
+            f"{likeliest} {percent(self.confidence)}."
         )
 
     @property
@@ -92,7 +93,10 @@ class Findings:
         how = (
             "Exact."
             if self.exact
-            else f"Approximate: hidden values were sampled, and the chains {'disagree' if self.unconverged else 'agree'}."
+            else (
+                "Approximate: hidden values were sampled, and the chains "
+                f"{'disagree' if self.unconverged else 'agree'}."
+            )
         )
         levels = (
             ("Process", posterior.noise, notebook.noise),
@@ -216,8 +220,8 @@ def confidence_history(findings: Findings, seed: int = 0) -> Iterator[tuple[tupl
     points = {"counting": 60, "forward": 20, "sampling": 10}[findings.posterior.method]
     unexplained = {misfit.gene for misfit in findings.misfits if misfit.chance and findings.notebook.noise is None}
     history: tuple[tuple[int, float], ...] = ()
-    for count in np.unique(np.linspace(1, len(ends), points).round().astype(int)).tolist()[:-1]:
+    for count in np.unique(np.linspace(min(len(ends), 1), len(ends), points).round().astype(int)).tolist()[:-1]:
         work = posterior_of(tables, steps.until(ends[count - 1]), findings.notebook, seed, 0.05)
-        posterior = yield from reporting(work, lambda _, history=history: history)  # type: ignore[misc]
+        posterior = yield from reporting(work, constant(history))
         history += ((count, float(_without_winners(findings.problem, posterior, unexplained).chances[0])),)
     yield (*history, (len(ends), findings.confidence))

@@ -43,7 +43,10 @@ def _parsed(notebook: Notebook, gene: str, column: int) -> Floats:
     for reading, text in zip(notebook.readings, texts, strict=True):
         if meaning[text] is None:
             raise InputError(
-                f"{reading.place.capitalize()}, {gene}: {quoted(text)} is not a number. Leave it empty if it is missing."
+
+                    f"{reading.place.capitalize()}, {gene}: {quoted(text)} is not a number. "
+                    "Leave it empty if it is missing."
+
             )
     return np.array([meaning[text] for text in texts], float)
 
@@ -81,7 +84,10 @@ def _level(values: Floats, follows: Sequence[tuple[int, int]], faint: bool) -> L
 def binarised(
     notebook: Notebook, genes: Sequence[str], follows: Sequence[tuple[int, int]]
 ) -> tuple[NDArray[np.int8], dict[str, Level], str]:
-    """(readings, genes) of 0, 1 and UNREAD; the continuous genes; and what high means. `follows` pairs readings in time."""
+    """(readings, genes) of 0, 1 and UNREAD; the continuous genes; and what high means.
+
+    `follows` pairs each reading with the next one of its run.
+    """
     columns = notebook.column_of(genes)
     measured = {gene: _parsed(notebook, gene, column) for gene, column in columns.items()}
     continuous = {

@@ -73,7 +73,7 @@ def experiment_table(experiments: tuple[Experiment, ...]) -> pd.DataFrame:
 
 
 def conditions(problem: Problem) -> list[Action]:
-    """A lab that can flip a gene can push it either way, so flips alone stand for held knockouts and over-expression."""
+    """A lab that can flip a gene can push it either way, so flips alone stand for knockouts and over-expression."""
     kinds = set(problem.kinds)
     if kinds - {"wait"} == {"flip"}:
         kinds = {"knockout", "overexpress"}
@@ -118,7 +118,7 @@ class Bench:
         """The mean entropy of the edges in focus, in bits."""
         tables = self.tables
         groups = np.concatenate(
-            [np.arange(*tables.first[slot : slot + 2], size) for slot, size in enumerate(tables.group)]
+            [np.arange(tables.first[slot], tables.first[slot + 1], size) for slot, size in enumerate(tables.group)]
         )
         return float(entropy(np.add.reduceat(beliefs.probability, groups, axis=1), axis=1).mean())
 
@@ -172,7 +172,7 @@ def _perform(
 def planning(findings: Findings, design: Design, seed: int = 0) -> Work[Plans]:
     bench, options = Bench(findings, design, seed), conditions(findings.problem)
     total, done = len(options) + _RECONSIDERED * (design.batch - 1), 0
-    beliefs, batch, ranked = bench.now, [], ()
+    beliefs, batch, ranked = bench.now, list[Experiment](), tuple[Experiment, ...]()
     while options and len(batch) < design.batch:
         outcomes = []
         for action in options:

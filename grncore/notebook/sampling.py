@@ -14,7 +14,7 @@ _AIMED_AT = 0.004
 _FIRST_WORK = 3e6  # Values visited, over all chains, before the first check;
 _MOST_WORK = 4e7  # and before giving up.
 _FEWEST_SWEEPS = 32
-_KEPT = 60  # Tables kept from each chain, for joint probabilities.
+_KEPT = 500  # Tables kept from each chain, for joint probabilities.
 
 
 def by_sampling(tables: Tables, steps: Steps, noise: Noise, seed: int, effort: float = 1.0) -> Work[Posterior]:
@@ -30,7 +30,7 @@ def by_sampling(tables: Tables, steps: Steps, noise: Noise, seed: int, effort: f
     while True:
         probability, states = np.zeros((CHAINS, len(tables.prior))), np.zeros(steps.seen.shape, np.float32)
         levels, parts, models, last = np.zeros(2), [], [], []
-        every = -(-sweeps // int(np.clip(2e6 // len(tables.prior), 2, _KEPT)))
+        every = -(-sweeps // int(np.clip(1e6 // len(tables.prior), 2, _KEPT)))
         for number, chain in enumerate(chains):
             for count in range(sweeps):
                 sweep(tables, steps, chain, noise, 0.0)
@@ -48,7 +48,10 @@ def by_sampling(tables: Tables, steps: Steps, noise: Noise, seed: int, effort: f
         if error.max() <= _AIMED_AT / min(effort or 1, 1) ** 0.5 or 2 * done > most:
             break
     mean = probability.sum(axis=0) / (CHAINS * done / 2)
-    leading = leading_models(tables, np.array(parts), np.full(len(parts), 1 / len(parts)), np.array(models))
+    drawn, counts = np.unique(models, axis=0, return_counts=True)
+    leading = leading_models(
+        tables, np.array(parts), np.full(len(parts), 1 / len(parts)), drawn[np.argsort(-counts, kind="stable")[:50]]
+    )
     process, readout = (
         float(fixed[0] if len(fixed) == 1 else level / len(parts)) for fixed, level in zip(noise, levels, strict=True)
     )

@@ -84,7 +84,10 @@ def explain(problem: Problem, draws: Draws, state: Bits, action: int, planner: L
             break
         action = int(values.argmax())
     if now.edge_bits.max() > _WORTH_SAYING:
-        return f"{opening}: the present state already tests {problem.unknown[now.edge_bits.argmax()]}, so this reading counts."
+        return (
+            f"{opening}: "
+            f"the present state already tests {problem.unknown[now.edge_bits.argmax()]}, so this reading counts."
+        )
     return f"{opening}: nothing within reach is in much doubt, so this only checks what is known."
 
 

@@ -12,7 +12,7 @@ from grncore.actions import FLIP, Moves
 from grncore.candidates import ALL_ON, Tables, fill_contexts, output, shift_contexts
 from grncore.draws import Draws
 from grncore.dynamics import perturbed
-from grncore.jit import Bits, Floats, Ints, inlined, kernel, scramble
+from grncore.jit import Bits, Floats, Ints, inlined, kernel, scramble, signed
 
 STANDING, TURNS_ON = 0, 1
 _BYSTANDER = 0.1  # Other edges into a gene in focus count a little: they can hide the one in focus.
@@ -157,7 +157,7 @@ def peek(
         if effect > FLIP and pad.reading[STANDING, gene] != reading[STANDING, gene]:
             hidden += gain(tables, draws, gene, reading[STANDING, gene], reading[TURNS_ON, gene])
             count = _touch(pad, gene, count)
-        change = np.int64(perturbed(pad.outcome[gene], effect)) - np.int64(pad.outcome[gene])
+        change = signed(perturbed(pad.outcome[gene], effect)) - signed(pad.outcome[gene])
         if change:
             shift_contexts(tables, gene, change, pad.contexts)
             for link in range(tables.target_start[gene], tables.target_start[gene + 1]):
@@ -174,7 +174,7 @@ def peek(
             more += gain(tables, draws, gene, standing, on) - pad.gains[gene]
     for index in range(moves.start[action], moves.start[action + 1]):
         gene = moves.genes[index]
-        change = np.int64(perturbed(pad.outcome[gene], moves.effects[action, gene])) - np.int64(pad.outcome[gene])
+        change = signed(perturbed(pad.outcome[gene], moves.effects[action, gene])) - signed(pad.outcome[gene])
         if change:
             shift_contexts(tables, gene, -change, pad.contexts)
     return key, more, hidden

@@ -35,7 +35,8 @@ class Lookahead:
         problem.require_actions()
         self.tables, self.moves = tables_of(problem), problem.moves
         genes, actions = len(problem.genes), len(problem.actions)
-        # A step of a plan rests on about three genes, and noise in any of them derails it, so far rewards count for less.
+        # A step of a plan rests on about three genes, and noise in any of them derails it, so far rewards count for
+        # less.
         self.discounts = (DISCOUNT * (1 - problem.noise) ** 3) ** (self.moves.cost / self.moves.cost.mean())
         self.pad = new_pad(genes)
         self.whole = new_graph(genes, actions, max(1, EXACT_WORK // max(actions, genes)))

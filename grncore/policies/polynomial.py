@@ -49,7 +49,7 @@ class PolynomialBasis:
                 f"{MAX_WEIGHTS:,}. Use the information basis."
             )
         inner = np.polynomial.Polynomial([len(problem.unknown) / 3, 1])
-        powers = (inner + inner**2 + inner**3 + int(not shared)).coef
+        powers = (inner + inner**2 + inner**3 + int(not shared)).coef.astype(float)
         scale = [
             powers[degree] * math.factorial(degree) / math.prod(map(math.factorial, Counter(monomial).values()))
             for degree in range(4)

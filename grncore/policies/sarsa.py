@@ -37,7 +37,7 @@ class Proposed:
         blank = self.basis.initial_weights()
         if weights.size != blank.size or not np.isfinite(weights).all():
             raise InputError("These weights were not trained for this problem.")
-        self.weights = weights.astype(blank.dtype).reshape(blank.shape)
+        self.weights: NDArray[Any] = weights.astype(blank.dtype).reshape(blank.shape)
 
     def choose(self, trials: Trials, rng: np.random.Generator) -> Ints:
         return self.basis.values(trials, self.weights, rng).argmax(axis=1)

@@ -7,7 +7,7 @@ import numpy as np
 from grncore.actions import FLIP, Moves
 from grncore.candidates import Tables
 from grncore.draws import Draws
-from grncore.jit import Bits, Floats, Ints, allocating, inlined, kernel
+from grncore.jit import Bits, Floats, Ints, allocating, inlined, kernel, signed
 from grncore.policies.foresight import STANDING, TURNS_ON, Pad, assume, follow, group_at, mass, peek_all, read_state
 
 DEPTH = 6  # A beam goes further only while it has found nothing to learn.
@@ -43,10 +43,11 @@ def new_graph(genes: int, actions: int, branches: int) -> Graph:
         return np.empty(shape, np.int64)
 
     return Graph(
-        ints(3), ints(2 << nodes.bit_length()), ints(nodes), ints(nodes), *np.empty((3, nodes)),
+        ints(3), ints(2 << nodes.bit_length()), ints(nodes), ints(nodes),
+        np.empty(nodes), np.empty(nodes), np.empty(nodes),
         ints(branches), ints(branches + 2, 2, genes), ints(branches + 1),
         ints(branches), ints(branches), np.empty(branches), ints(branches, actions), np.empty((branches, actions)),
-        ints(actions), *np.empty((2, actions)),
+        ints(actions), np.empty(actions), np.empty(actions),
     )  # fmt: skip
 
 
@@ -207,8 +208,8 @@ def plan_beams(
         layer, found = np.zeros(1, np.int64), False
         for level in range(len(graph.parent)):
             first, fits = graph.sizes[0], True
-            for node in layer:
-                fits = fits and _expand(tables, moves, draws, pad, graph, discounts, scenario, node)
+            for member in layer:
+                fits = fits and _expand(tables, moves, draws, pad, graph, discounts, scenario, signed(member))
             scores = np.empty(graph.sizes[0] - first)
             for node in range(first, graph.sizes[0]):
                 found |= graph.value[node] > 0

@@ -34,7 +34,7 @@ def open_graph(graph: Dag | BayesNet) -> None:
 
 def pdag_graph(layout: Layout, pdag: Pdag, manipulated: int = 0) -> editor.Graph:
     names = [name for name, _, _ in layout]
-    edges = [{"from": names[a], "to": names[b], "look": "1"} for a, b in pdag.directed]
+    edges: list[dict[str, Any]] = [{"from": names[a], "to": names[b], "look": "1"} for a, b in pdag.directed]
     edges += [
         {"from": names[a], "to": names[b], "look": "undirected", "unknown": True, "title": "Either direction"}
         for a, b in pdag.undirected
@@ -71,15 +71,8 @@ def _sources() -> None:
             "Open a BIF file or a from,to list", "graph file", lambda data, name: open_graph(read_graph(data, name))
         )
     with others, st.container(horizontal=True, vertical_alignment="bottom"):
-        choices = {
-            "options": EXAMPLES,
-            "format_func": lambda name: EXAMPLES[name][0],
-            "index": None,
-            "placeholder": "Choose",
-        }
-        widgets.bound(
-            st.selectbox, "Or an example", None, lambda name: name and open_graph(EXAMPLES[name][1]), **choices
-        )
+        titles = {name: title for name, (title, _) in EXAMPLES.items()}
+        widgets.menu("Or an example", titles, lambda name: open_graph(EXAMPLES[name][1]), placeholder="Choose")
         widgets.button("New", lambda: open_graph(Dag()), icon=":material/add:")
 
 
@@ -167,7 +160,10 @@ def _offer_parameters(dag: Dag) -> None:
         state.change(bayes=_work().with_graph(network, _work().layout))
 
     st.info(
-        "Questions need probabilities as well as a graph. Take an example, open a BIF file, fit your own table, or draw some at random."
+
+            "Questions need probabilities as well as a graph. "
+            "Take an example, open a BIF file, fit your own table, or draw some at random."
+
     )
     with st.container(horizontal=True):
         widgets.button("Rain and wet grass", lambda: open_graph(EXAMPLES["wet-grass"][1]), type="primary")

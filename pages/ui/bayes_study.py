@@ -34,7 +34,7 @@ def show() -> None:
         )
         for column, (field, label) in zip(st.columns(len(_FIELDS)), _FIELDS.items(), strict=True)
     }
-    study = replace(study, **chosen)  # type: ignore[arg-type]
+    study = replace(study, **chosen)
     watch = jobs.watch("study", studying, study)
 
     def draw(now: Errors | None) -> None:

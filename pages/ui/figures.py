@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
 import plotly.graph_objects as go
 import streamlit as st
 
 from grncore.actions import Action
 from grncore.jit import Bits, Floats
 from grncore.problem import SIGN_NAMES, Problem
+from grncore.words import percent
 from pages.ui import colours
 from pages.ui.text import label
 
@@ -58,17 +58,14 @@ def rows_axis(names: Sequence[object]) -> dict[str, Any]:
     return named_axis(names, range=[len(names) - 0.5, -0.5])
 
 
-def numbers(values: Any) -> list[Any]:
-    return (
-        np.round(np.asarray(values, float), 5).tolist()
-        if np.max(values, initial=0) > 0.01
-        else np.asarray(values).tolist()
-    )
+def numbers(values: Any) -> list[float]:
+    """Five digits are plenty to draw with, and a third of the bytes."""
+    return [float(f"{value:.5g}") for value in values]
 
 
 def curve(name: str, x: Any, y: Any, band: tuple[Floats, Floats] | None = None, **options: Any) -> list[Trace]:
     colour, dash = colours.LINES[name]
-    line = {"type": "scatter", "x": numbers(x), "y": numbers(y), "mode": "lines", "name": colours.title_of(name)}
+    line: Trace = {"type": "scatter", "x": numbers(x), "y": numbers(y), "mode": "lines", "name": colours.title_of(name)}
     line |= {"line": {"color": colour, "dash": dash, "width": 2.8}, "legendgroup": name, "showlegend": True, **options}
     if band is None:
         return [line]
@@ -82,7 +79,13 @@ def confidence(traces: Sequence[Trace], x_title: str, limits: Mapping[str, float
     scale = SHARE_AXIS if top > 0.1 else {"rangemode": "tozero", "tickformat": ".2~g"}
     ceilings = [
         {
-            "type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": level, "y1": level, "layer": "below",
+            "type": "line",
+            "xref": "paper",
+            "x0": 0,
+            "x1": 1,
+            "y0": level,
+            "y1": level,
+            "layer": "below",
             "line": {"color": colours.GREY, "width": 1.2, "dash": "dashdot"},
             "label": {
                 "text": name,
@@ -105,8 +108,13 @@ def posterior_bars(problem: Problem, panels: Mapping[str, Floats], truth: Sequen
             marks = [" ✓" * (true == sign - 1) for true in truth or [None] * len(edges)]
             traces.append(
                 {
-                    "type": "bar", "orientation": "h", "x": numbers(marginals[:, sign]), "xaxis": f"x{at + 1}",
-                    "name": name, "legendgroup": name, "showlegend": at == 0,
+                    "type": "bar",
+                    "orientation": "h",
+                    "x": numbers(marginals[:, sign]),
+                    "xaxis": f"x{at + 1}",
+                    "name": name,
+                    "legendgroup": name,
+                    "showlegend": at == 0,
                     "marker": {
                         "color": colour,
                         "pattern": {
@@ -117,14 +125,13 @@ def posterior_bars(problem: Problem, panels: Mapping[str, Floats], truth: Sequen
                         },
                     },
                     "text": [
-                        f"{p:.0%}{mark}" if p >= 0.12 else "" for p, mark in zip(marginals[:, sign], marks, strict=True)
+                        f"{percent(p)}{mark}" if p >= 0.12 else ""
+                        for p, mark in zip(marginals[:, sign], marks, strict=True)
                     ],
-
-                        "textposition": "inside",
-                        "insidetextanchor": "middle",
-                        "textangle": 0,
-                        "textfont": {"color": "white"}
-                    ,
+                    "textposition": "inside",
+                    "insidetextanchor": "middle",
+                    "textangle": 0,
+                    "textfont": {"color": "white"},
                     "hovertext": [label(f"{edge}: {problem.sign_names(edge)[sign]}") for edge in edges],
                     "hovertemplate": "%{hovertext} %{x:.1%}<extra></extra>",
                 }
@@ -143,7 +150,7 @@ def timeline(
     scale = [[0, colours.faded(colours.GREY, 0.25)], [1, colours.ON]]
     cells = {"type": "heatmap", "z": states.T.tolist(), "zmin": 0, "zmax": 1, "colorscale": scale, "showscale": False}
     cells |= {"xgap": 2 * (len(states) < 120), "ygap": 2, "hovertemplate": "%{y}, step %{x}: %{z}<extra></extra>"}
-    crosses = {
+    crosses: Trace = {
         "type": "scatter",
         "mode": "markers",
         "x": [m[0] for m in marks],

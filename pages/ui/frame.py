@@ -46,22 +46,14 @@ def file_name(suffix: str) -> str:
     return (re.sub(r"[^\w-]+", "-", state.project().title).strip("-")[:80] or "network") + suffix
 
 
-def _open_example() -> None:
-    name, st.session_state.example = st.session_state.example, None
-    if name:
-        state.open_project(example(name))
-
-
 def _project_tools() -> None:
     space = state.workspace()
     widgets.bound(st.text_input, "Project", space.project.title, lambda title: state.change(title=title), max_chars=200)
-    st.selectbox(
+    titles = {name: example(name).title for name in example_names()}
+    widgets.menu(
         "Examples",
-        example_names(),
-        index=None,
-        format_func=lambda name: example(name).title,
-        key="example",
-        on_change=_open_example,
+        titles,
+        lambda name: state.open_project(example(name)),
         placeholder="Open an example",
         label_visibility="collapsed",
     )

@@ -27,7 +27,10 @@ def show() -> None:
         if st.button("Share this puzzle", icon=":material/share:"):
             frame.share("&puzzle=1")
         st.caption(
-            "The unknown edges have a hidden wiring. Each perturbation, hint and undo adds 1 to your score: keep it low."
+
+                "The unknown edges have a hidden wiring. "
+                "Each perturbation, hint and undo adds 1 to your score: keep it low."
+
         )
     start = jobs.result("game", new_game, project.problem, project.puzzle)
     if start is None:
@@ -50,15 +53,13 @@ def show() -> None:
 def _board(game: Game, move: Callable[[Callable[[Game], Game]], None]) -> None:
     problem, marginals, actions = state.problem(), game.beliefs[-1].marginals, game.hidden.actions
 
-    def play(at: int | None) -> None:
-        if at is not None:
-            move(lambda now: now.played(actions[at]))
+    def play(at: int) -> None:
+        move(lambda now: now.played(actions[at]))
 
     text.verdict(game.verdict)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if len(actions) > _MOST_BUTTONS:
-            choices = {"options": range(len(actions)), "format_func": lambda at: str(actions[at]), "index": None}
-            widgets.bound(st.selectbox, "Your perturbation", None, play, disabled=game.won, width=300, **choices)
+            widgets.menu("Your perturbation", dict(enumerate(map(str, actions))), play, disabled=game.won, width=300)
         else:
             for at, action in enumerate(actions):
                 st.button(

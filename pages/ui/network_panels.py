@@ -34,9 +34,9 @@ def what_can_be_settled() -> None:
         return
 
     if found := jobs.result("outlook", outlook, state.problem()):
-        with st.container(height=400, border=False):
+        with st.container(height=420, border=False):
             text.verdict(found.verdict)
-            st.markdown(text.bullets(found.doubts[:60]))
+            st.caption(text.bullets(found.doubts))
     st.page_link("pages/train.py", label="Train and compare", icon=":material/arrow_forward:")
 
 

@@ -121,7 +121,10 @@ def _advice(now: Analysis, found: Findings) -> None:
         st.markdown(text.bullets(f"Or: {advice.reason}" for advice in now.advice[1:]))
         origin = "the last reading" if found.evidence.runs else "the start state"
         st.caption(
-            f"For a culture that you can steer, from {origin}. Perturb, read every gene, add the reading below, and ask again."
+
+                f"For a culture that you can steer, from {origin}. "
+                "Perturb, read every gene, add the reading below, and ask again."
+
         )
 
 

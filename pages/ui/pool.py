@@ -39,7 +39,7 @@ class Pool:
 
     def watch(self, key: Hashable, start: Callable[[], Iterator[Any]], watcher: str) -> Job:
         with self.changed:
-            job = self.jobs[key] = self.jobs.pop(key, None) or Job(start())
+            job = self.jobs[key] = self.jobs.pop(key) if key in self.jobs else Job(start())
             job.watchers.add(watcher)
             job.touched = time.monotonic()
             self.changed.notify_all()
@@ -79,7 +79,8 @@ class Pool:
 def _advance(job: Job) -> None:
     began = time.perf_counter()
     try:
-        for job.latest in job.work or ():
+        for snapshot in job.work or ():
+            job.latest = snapshot
             if time.perf_counter() - began > _SLICE_SECONDS:
                 job.served += min(time.perf_counter() - began, 1.0)  # Compiling is not held against it.
                 return

@@ -34,6 +34,9 @@ class Culture:
         off, on = (tuple(gene for gene in genes if gene != flip) for genes in (self.off, self.on))
         self.actions = (self.actions + [Action((flip,) if flip else (), off, on)] * count)[:_MOST_STEPS]
 
+    def back(self) -> None:
+        del self.actions[-1:]
+
     def poke(self, gene: str) -> None:
         if self.actions:
             self.advance(1, gene)
@@ -85,7 +88,7 @@ def _controls(problem: Problem, culture: Culture) -> None:
             "Step", on_click=culture.advance, args=(1,), type="primary", icon=":material/skip_next:", disabled=full
         )
         st.button("Run 10", on_click=culture.advance, args=(10,), icon=":material/fast_forward:", disabled=full)
-        st.button("Back", on_click=lambda: culture.actions and culture.actions.pop(), disabled=not culture.actions)
+        st.button("Back", on_click=culture.back, disabled=not culture.actions)
         st.button("Restart", on_click=culture.actions.clear, disabled=not culture.actions)
     off, on, flip = st.columns(3)
     with off:
@@ -108,15 +111,7 @@ def _controls(problem: Problem, culture: Culture) -> None:
         )
     with flip:
         label = "Flip and step" if culture.actions else "Switch at the start"
-        widgets.bound(
-            st.selectbox,
-            label,
-            None,
-            lambda gene: gene and culture.poke(gene),
-            options=problem.genes,
-            index=None,
-            placeholder="A gene",
-        )
+        widgets.menu(label, {gene: gene for gene in problem.genes}, culture.poke, placeholder="A gene")
 
 
 def _attractors(problem: Problem, culture: Culture, states: Bits) -> None:
@@ -147,7 +142,10 @@ def _all_states(problem: Problem, culture: Culture, states: Bits) -> None:
     for node in graph["nodes"]:
         node["on"] = node["name"] == state_text(states[-1])
     text.verdict(
-        f"Each of the {len(arrows)} states leads to exactly one other. Digits are {', '.join(problem.genes)}; yellow is now."
+
+            f"Each of the {len(arrows)} states leads to exactly one other. "
+            f"Digits are {', '.join(problem.genes)}; yellow is now."
+
     )
     editor.draw("states", graph, 460)
 

@@ -44,7 +44,7 @@ def _text(name: str, project: Project | None) -> str | None:
     """Written once for each version of the project, not at each rerun."""
     if project and st.session_state.get(f"text {name}", [None])[0] is not project:
         st.session_state[f"text {name}"] = project, dumps(project)
-    return project and st.session_state[f"text {name}"][1]
+    return st.session_state[f"text {name}"][1] if project else None
 
 
 def keep() -> None:

@@ -39,8 +39,13 @@ def confidence_curves(now: Comparison, shown: Sequence[str], by_cost: bool) -> F
 def _learning(lessons: Sequence[Lesson]) -> list[Trace]:
     colour = colours.LINES["proposed"][0]
     series = {
-        "Score of the policy": (lessons, [lesson.score for lesson in lessons], {"color": colour}),
-        "Reward while exploring": (
+        "Score": (lessons, [lesson.score for lesson in lessons], {"color": colour, "width": 1}),
+        "Best so far": (
+            lessons,
+            np.maximum.accumulate([lesson.score for lesson in lessons]),
+            {"color": colour, "width": 3, "shape": "hv"},
+        ),
+        "Reward": (
             lessons[1:],
             [lesson.reward for lesson in lessons[1:]],
             {"color": colours.GREY, "dash": "dot"},
@@ -49,12 +54,11 @@ def _learning(lessons: Sequence[Lesson]) -> list[Trace]:
     return [
         {
             "type": "scatter",
-            "mode": "lines+markers",
+            "mode": "lines",
             "name": name,
             "x": [lesson.episodes for lesson in some],
             "y": numbers(y),
             "line": line,
-            "marker": {"size": 4},
         }
         for name, (some, y, line) in series.items()
     ]
@@ -120,7 +124,7 @@ def replay(now: Comparison) -> Figure:
         ],
     )
     return spec | {
-        "frames": [{"name": str(at), "data": moving(at + 1), "traces": [0, 1, 2]} for at in range(len(lessons))]
+        "frames": [{"name": str(at), "data": moving(at + 1), "traces": [0, 1, 2, 3]} for at in range(len(lessons))]
     }
 
 
@@ -144,7 +148,11 @@ def policy_edge_grid(now: Comparison, shown: Sequence[str], edges: Sequence[int]
                 title, domain=up, anchor=f"x{suffix}", showticklabels=column == 0, dtick=0.5, **SHARE_AXIS
             )
             for sign, (colour, dash) in enumerate(zip(colours.SIGNS, ("dash", "dot", "solid"), strict=True)):
-                trace = {"type": "scatter", "mode": "lines", "y": numbers(now.results[policy].marginals[:, edge, sign])}
+                trace: Trace = {
+                    "type": "scatter",
+                    "mode": "lines",
+                    "y": numbers(now.results[policy].marginals[:, edge, sign]),
+                }
                 trace |= {
                     "name": SIGN_NAMES[sign],
                     "legendgroup": sign,

@@ -1,7 +1,7 @@
 """Widgets that show the project and change it. A refused change says why, in place, and changes nothing."""
 
 import mimetypes
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -15,15 +15,14 @@ from pages.ui import state
 from pages.ui.text import safe
 
 
-def attempt(place: str, action: Callable[..., object], *arguments: Any) -> bool:
+def attempt(place: str, action: Callable[..., object], *arguments: Any) -> None:
     """For callbacks, which cannot draw: keep any error for `trouble(place)` to show."""
     try:
         action(*arguments)
     except InputError as error:
         st.session_state[f"trouble {place}"] = str(error)
-        return False
-    state.workspace().revision += 1
-    return True
+    else:
+        state.workspace().revision += 1
 
 
 def trouble(place: str) -> None:
@@ -56,6 +55,12 @@ def field(widget: Any, label: str, part: str, name: str, **options: Any) -> None
         state.change_in(part, **{name: tuple(new) if isinstance(value, tuple) else new})
 
     bound(widget, label, list(value) if isinstance(value, tuple) else value, apply, f"{part} {name}", **options)
+
+
+def menu(label: str, names: Mapping[Any, str], act: Callable[[Any], object], **options: Any) -> None:
+    """A list that acts on the item chosen, and is then empty again."""
+    choices: dict[str, Any] = {"options": list(names), "format_func": names.get, "index": None}
+    bound(st.selectbox, label, None, lambda key: key is None or act(key), **choices, **options)
 
 
 def button(label: str, action: Callable[[], object], key: str = "", **options: Any) -> None:
@@ -117,8 +122,8 @@ def sheet(name: str, frame: pd.DataFrame, apply: Callable[[pd.DataFrame], object
     kept.expected, key = frame, f"{name} {kept.generation}"
 
     def edited() -> None:
-        accepted = attempt(name, apply, _with_edits(kept.base, st.session_state[key]))
-        kept.expected = None if accepted else pd.DataFrame({"refused": []})
+        attempt(name, apply, _with_edits(kept.base, st.session_state[key]))
+        kept.expected = pd.DataFrame() if f"trouble {name}" in st.session_state else None
 
     st.data_editor(kept.base, key=key, on_change=edited, placeholder="", **options)
     trouble(name)
