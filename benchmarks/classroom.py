@@ -113,10 +113,8 @@ async def lesson(server, seconds):
     print(f"{len(waits)} trainings in {seconds} s, {sum(map(len, students.result()))} errors")
     print(f"all four curves: median {np.median(waits):.1f} s, longest {max(waits):.1f} s")
     print(
-
-            f"{len(reruns)} plain reruns: median {np.median(reruns):.2f} s, "
-            f"95th percentile {np.quantile(reruns, 0.95):.2f} s"
-
+        f"{len(reruns)} plain reruns: median {np.median(reruns):.2f} s, "
+        f"95th percentile {np.quantile(reruns, 0.95):.2f} s"
     )
     left = time.perf_counter()
     while process.cpu_percent(1) > 3:

@@ -105,10 +105,8 @@ def batch():
         chosen.append(removed([experiment.action for experiment in plan_experiments(found).batch]))
         random.append(np.mean([removed([options[at] for at in rng.permutation(len(options))[:3]]) for _ in range(20)]))
     print(
-
-            f"bits removed: recommended {np.mean(chosen):.2f}, random {np.mean(random):.2f}, "
-            f"ratio {np.mean(chosen) / np.mean(random):.2f}"
-
+        f"bits removed: recommended {np.mean(chosen):.2f}, random {np.mean(random):.2f}, "
+        f"ratio {np.mean(chosen) / np.mean(random):.2f}"
     )
 
 

@@ -174,10 +174,8 @@ def costs():
             )
         blind, aware = np.array(spent).T
         print(
-
-                f"{name}: {blind.mean():.1f} blind to costs, {aware.mean():.1f} aware; "
-                f"lower on {(aware < blind).sum()} of 10"
-
+            f"{name}: {blind.mean():.1f} blind to costs, {aware.mean():.1f} aware; "
+            f"lower on {(aware < blind).sum()} of 10"
         )
 
 

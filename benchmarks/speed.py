@@ -65,10 +65,8 @@ def scaling():
         tracemalloc.start()
         decision_times(random_problem(2, 200, unknown))
         print(
-
-                f"200 genes, {unknown} unknown edges: {milliseconds:.0f} ms a decision, "
-                f"{tracemalloc.get_traced_memory()[1] / 2**20:.1f} MB"
-
+            f"200 genes, {unknown} unknown edges: {milliseconds:.0f} ms a decision, "
+            f"{tracemalloc.get_traced_memory()[1] / 2**20:.1f} MB"
         )
         tracemalloc.stop()
     problem = random_problem(1, 10, 4)

@@ -64,7 +64,11 @@ def trees(following: Mapping[str, str]) -> Layout:
         return column
 
     for node in sorted(cyclic):
+        cycle = []
         while node not in spots:
+            cycle.append(node)
             place(node, 0)
-            spots[node], node = (spots[node][0], 55.0 * (len(spots) % 2)), following[node]
+            node = following[node]
+        for member in cycle[1:-1]:  # These hang below the edge that closes the cycle.
+            spots[member] = spots[member][0], 85.0
     return tuple((node, *spots[node]) for node in following)

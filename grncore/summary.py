@@ -13,7 +13,7 @@ from grncore.jit import Bits, Floats
 from grncore.problem import SIGN_NAMES, Problem
 from grncore.settings import Settings
 from grncore.simulator import Result
-from grncore.words import counted, listed, percent
+from grncore.words import counted, percent
 
 NOISES = (0.001, 0.01, 0.05, 0.1)
 STEP_MEANING = "A step is one perturbation, then a reading of every gene, on the same culture."
@@ -52,10 +52,8 @@ def verdict(comparison: Comparison, names: Sequence[str] | None = None) -> str:
         else:
             goal = percent(level) if level >= 0.01 else f"a confidence of {level:.1g}"
             parts.append(
-
-                    f"{label.capitalize()} reaches {goal} after "
-                    f"{counted(needed, 'step' if name == 'none' else 'perturbation')}"
-
+                f"{label.capitalize()} reaches {goal} after "
+                f"{counted(needed, 'step' if name == 'none' else 'perturbation')}"
             )
     sentence = "; ".join(parts) + "."
     if lines["ceiling"] < 0.95:
@@ -66,12 +64,9 @@ def verdict(comparison: Comparison, names: Sequence[str] | None = None) -> str:
 
 
 def edge_verdict(comparison: Comparison, names: Sequence[str], step: int) -> str:
-    counts = [
-        f"{int((comparison.results[name].marginals[step].max(axis=1) >= 0.95).sum())} under {_spoken(name)}"
-        for name in names
-    ]
-    total = counted(len(comparison.problem.unknown), "unknown edge")
-    return f"Of {total}, those with a sign that averages 95% or more after {counted(step, 'step')}: {listed(counts)}."
+    settled = {name: int((comparison.results[name].marginals[step].max(axis=1) >= 0.95).sum()) for name in names}
+    counts = ", ".join(f"{_spoken(name)} {count}" for name, count in settled.items())
+    return f"Edges settled at 95% after {counted(step, 'step')}, out of {len(comparison.problem.unknown)}: {counts}."
 
 
 def run_table(problem: Problem, states: Bits, actions: Sequence[Action]) -> pd.DataFrame:

@@ -63,8 +63,6 @@ $$
 Cycles and hidden causes are outside this model.
 """)
     st.caption(
-
-            "Pournara & Wernisch (2004), Reconstruction of gene networks "
-            "using Bayesian learning and manipulation experiments."
-
+        "Pournara & Wernisch (2004), Reconstruction of gene networks "
+        "using Bayesian learning and manipulation experiments."
     )

@@ -202,7 +202,7 @@ class Editor {
     drag.target = own ? drag.left && drag.node : over;
     drag.spot = { x: drag.node.x + at.x - drag.at.x, y: drag.node.y + at.y - drag.at.y };
     this.ghost.replaceChildren();
-    if (drag.target) drawEdge(this.ghost, {}, drag.node, drag.target, false, this.data.looks[1], true);
+    if (drag.target) drawEdge(this.ghost, {}, drag.node, drag.target, 0, this.data.looks[1], true);
     else {
       svg("path", { class: "trail", d: `M${drag.node.x},${drag.node.y} L${at.x},${at.y}` }, this.ghost);
       drawNode(this.ghost, { ...drag.node, ...drag.spot }, false);

@@ -29,7 +29,7 @@ function route(from, to, bent) {
     return { path, last, end, middle: { x: from.x, y: top - 34 } };
   }
   // Opposite edges bend to opposite sides.
-  const dx = to.x - from.x, dy = to.y - from.y, bend = bent ? 44 / (Math.hypot(dx, dy) || 1) : 0;
+  const dx = to.x - from.x, dy = to.y - from.y, bend = bent / (Math.hypot(dx, dy) || 1);
   const last = { x: from.x + dx / 2 + dy * bend, y: from.y + dy / 2 - dx * bend };
   const start = rim(from, last, 1), end = rim(to, last, 5), t = bent ? 0.4 : 0.42;
   const along = (axis) => (1 - t) ** 2 * start[axis] + 2 * t * (1 - t) * last[axis] + t ** 2 * end[axis];
@@ -66,8 +66,22 @@ function drawNode(layer, node, selected) {
   svg("title", {}, group, node.title ?? node.name);
   svg("rect", { x: -half, y: -HALF_HEIGHT, width: 2 * half, height: 2 * HALF_HEIGHT, rx: 14 }, group);
   svg("text", {}, group, labelOf(node));
-  if (node.badge) svg("text", { class: "badge", y: HALF_HEIGHT + 11 }, group, node.badge);
+  if (node.badge) {
+    const badge = svg("g", { class: "badge", transform: `translate(0,${-HALF_HEIGHT - 2})` }, group);
+    const width = 7 * node.badge.length + 12;
+    svg("rect", { x: -width / 2, y: -9, width, height: 17, rx: 8 }, badge);
+    svg("text", {}, badge, node.badge);
+  }
   return group;
+}
+
+// Whether a straight edge would run behind another node, and so seem to start there.
+function isBlocked(from, to, nodes) {
+  const dx = to.x - from.x, dy = to.y - from.y, length = Math.hypot(dx, dy);
+  return nodes.some((node) => {
+    const x = node.x - from.x, y = node.y - from.y, along = (x * dx + y * dy) / length;
+    return along > 30 && along < length - 30 && Math.abs(x * dy - y * dx) / length < HALF_HEIGHT;
+  });
 }
 
 function drawGraph(layer, graph, looks, selection) {
@@ -78,7 +92,9 @@ function drawGraph(layer, graph, looks, selection) {
   for (const edge of [...graph.edges].sort((a, b) => !!a.unknown - !!b.unknown)) {
     const selected = selection?.from === edge.from && selection?.to === edge.to;
     const look = looks[edge.look ?? (edge.unknown ? "unknown" : edge.sign)];
-    drawEdge(layer, edge, nodes.get(edge.from), nodes.get(edge.to), pairs.has(edgeKey(edge.to, edge.from)), look, selected);
+    const from = nodes.get(edge.from), to = nodes.get(edge.to);
+    const bent = isBlocked(from, to, graph.nodes) ? 80 : pairs.has(edgeKey(edge.to, edge.from)) ? 44 : 0;
+    drawEdge(layer, edge, from, to, bent, look, selected);
   }
   for (const node of graph.nodes) drawNode(layer, node, selection?.name === node.name);
 }

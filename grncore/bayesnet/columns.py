@@ -107,10 +107,8 @@ def samples_of(table: SampleTable) -> Samples:
     lines = np.array(table.lines)
     if absent.any():
         notices.append(
-
-                f"{counted(int(absent.sum()), 'row')} with a missing value left out: "
-                f"line {listed(list(map(str, lines[absent])), 20)}."
-
+            f"{counted(int(absent.sum()), 'row')} with a missing value left out: "
+            f"line {listed(list(map(str, lines[absent])), 20)}."
         )
     if len(names) < 2 or (~absent).sum() < 2:
         raise InputError(" ".join(["At least two variables and two complete rows are needed.", *notices]))
@@ -119,10 +117,8 @@ def samples_of(table: SampleTable) -> Samples:
         masks = {text: [name in (found or ()) for name in names] for text, found in targets.items()}
         forced = np.array([masks[row[marker]] for row in table.rows])
         notices.append(
-
-                f"The column {quoted(table.header[marker])} says what was manipulated: "
-                f"{counted(int(forced.any(axis=1).sum()), 'row')}."
-
+            f"The column {quoted(table.header[marker])} says what was manipulated: "
+            f"{counted(int(forced.any(axis=1).sum()), 'row')}."
         )
         if unmapped := [quoted(text) for text, found in targets.items() if found is None]:
             notices.append(

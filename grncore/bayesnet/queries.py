@@ -138,9 +138,7 @@ def independencies(network: BayesNet) -> list[str]:
         table = joint.transpose(a, b, 3 - a - b)
         alone, given = ("independent" if factorises(part) else "dependent" for part in (table.sum(axis=2), table))
         sentences.append(
-
-                f"{names[a]} and {names[b]} are {alone}, "
-                f"{'and' if alone == given else 'but'} {given} given {names[3 - a - b]}."
-
+            f"{names[a]} and {names[b]} are {alone}, "
+            f"{'and' if alone == given else 'but'} {given} given {names[3 - a - b]}."
         )
     return sentences

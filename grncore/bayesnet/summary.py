@@ -14,7 +14,7 @@ from grncore.bayesnet.graph import Dag, Pairs, members
 from grncore.bayesnet.information import expected_information
 from grncore.bayesnet.learning import Structure, learning
 from grncore.bayesnet.work import SampleTable
-from grncore.progress import Work
+from grncore.progress import Work, finished
 from grncore.words import counted, listed
 
 SCOPE = (
@@ -86,6 +86,10 @@ def classifying(dag: Dag, manipulated: tuple[str, ...] = ()) -> Work[Equivalents
         {name: loss for name, (loss, _) in losses.items()},
         all(exact for _, exact in losses.values()),
     )
+
+
+def class_of(dag: Dag, manipulated: tuple[str, ...] = ()) -> Equivalents:
+    return finished(classifying(dag, manipulated))
 
 
 @dataclass(frozen=True)

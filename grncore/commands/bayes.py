@@ -9,7 +9,7 @@ from grncore.bayesnet.examples import EXAMPLES
 from grncore.bayesnet.graph import Dag
 from grncore.bayesnet.model import BayesNet
 from grncore.bayesnet.study import STUDIES, Study, run_study
-from grncore.bayesnet.summary import analysing, classifying
+from grncore.bayesnet.summary import analysing, class_of
 from grncore.commands import Output, given, printed
 from grncore.errors import InputError, quoted
 from grncore.formats.bif import read_graph
@@ -27,7 +27,7 @@ def describe_class(options: Namespace) -> Output:
     graph = _graph(options.graph)
     dag = graph.dag if isinstance(graph, BayesNet) else graph
     with located(Path(options.graph).name):
-        found = finished(classifying(dag, tuple(options.manipulated)))
+        found = class_of(dag, tuple(options.manipulated))
     open_edges = [sorted((dag.variables[a], dag.variables[b])) for a, b in found.pdag.undirected]
     facts = {
         "size": found.size,
@@ -52,10 +52,8 @@ def learn(options: Namespace) -> Output:
         unmapped = [quoted(text) for text, targets in conditions(table).items() if targets is None]
         if unmapped and options.manipulated_column:
             raise InputError(
-
-                    f"No variable is named {listed(unmapped, 10, 'or')}. "
-                    "Give --target CONDITION VARIABLE, or none, for each."
-
+                f"No variable is named {listed(unmapped, 10, 'or')}. "
+                "Give --target CONDITION VARIABLE, or none, for each."
             )
         learned = finished(analysing(table, _pairs(options.require), _pairs(options.forbid), options.seed))
     structure, edges = learned.structure, learned.structure.edge_table()

@@ -101,10 +101,8 @@ def _notebook(rows: list[Row], place: str, genes: Sequence[str], notices: list[s
     )
     if genes and not notebook.column_of(genes):
         raise InputError(
-
-                f"No column or row is named after a gene of the network ({listed(genes, 5)}). "
-                f"Found: {listed([quoted(c) for c in columns], 5)}."
-
+            f"No column or row is named after a gene of the network ({listed(genes, 5)}). "
+            f"Found: {listed([quoted(c) for c in columns], 5)}."
         )
     return notebook
 

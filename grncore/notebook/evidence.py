@@ -98,10 +98,8 @@ def evidence_of(problem: Problem, notebook: Notebook) -> Evidence:
         if gap < 0.75 * step:
             first, second = notebook.readings[earlier], notebook.readings[later]
             raise InputError(
-
-                    f"A step of {step:g} {unit} is longer than the {gap:g} between "
-                    f"{first.place} and {second.place}. Choose a shorter one."
-
+                f"A step of {step:g} {unit} is longer than the {gap:g} between "
+                f"{first.place} and {second.place}. Choose a shorter one."
             )
     evidence = Evidence(runs, times, step, unit, values, held, applied, levels, high)
     return replace(evidence, notices=(*notebook.notices, *_notices(problem, notebook, evidence, gaps)))
@@ -149,10 +147,8 @@ def _runs(notebook: Notebook, times: Floats, held: Bits) -> list[list[int]]:
         )
         if carries_on and held[row - 1].any() and not reading.condition and not times[earlier] < times[row]:
             raise InputError(
-
-                    f"{reading.place.capitalize()}: "
-                    f"The condition is empty, but {quoted(above.condition)} on the row above. Fill it in on every row."
-
+                f"{reading.place.capitalize()}: "
+                f"The condition is empty, but {quoted(above.condition)} on the row above. Fill it in on every row."
             )
         groups[key].append(row)
     runs: list[list[int]] = []
@@ -163,10 +159,8 @@ def _runs(notebook: Notebook, times: Floats, held: Bits) -> list[list[int]]:
         if (gaps == 0).any():
             reading = notebook.readings[rows[int(np.argmax(gaps == 0)) + 1]]
             raise InputError(
-
-                    f"{reading.place.capitalize()}: The time {reading.time} comes twice in a row. "
-                    "If these are replicates, number them in a replicate column."
-
+                f"{reading.place.capitalize()}: The time {reading.time} comes twice in a row. "
+                "If these are replicates, number them in a replicate column."
             )
         newest_first = len(rows) > 2 and (gaps < 0).all()
         runs += (
@@ -212,10 +206,8 @@ def _notices(problem: Problem, notebook: Notebook, evidence: Evidence, gaps: Flo
     notices = [f"{title}: {listed(items, 30)}." for title, items in lists.items() if items]
     if evidence.levels:
         notices.append(
-
-                f"{counted(len(evidence.levels), 'gene')} with continuous values got a threshold; "
-                f"high means {evidence.high}."
-
+            f"{counted(len(evidence.levels), 'gene')} with continuous values got a threshold; "
+            f"high means {evidence.high}."
         )
     if not notebook.readings[0].time:
         notices.append("There are no times, so the rows of a run were read as consecutive steps.")

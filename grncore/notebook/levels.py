@@ -43,10 +43,8 @@ def _parsed(notebook: Notebook, gene: str, column: int) -> Floats:
     for reading, text in zip(notebook.readings, texts, strict=True):
         if meaning[text] is None:
             raise InputError(
-
-                    f"{reading.place.capitalize()}, {gene}: {quoted(text)} is not a number. "
-                    "Leave it empty if it is missing."
-
+                f"{reading.place.capitalize()}, {gene}: {quoted(text)} is not a number. "
+                "Leave it empty if it is missing."
             )
     return np.array([meaning[text] for text in texts], float)
 

@@ -160,10 +160,8 @@ def _offer_parameters(dag: Dag) -> None:
         state.change(bayes=_work().with_graph(network, _work().layout))
 
     st.info(
-
-            "Questions need probabilities as well as a graph. "
-            "Take an example, open a BIF file, fit your own table, or draw some at random."
-
+        "Questions need probabilities as well as a graph. "
+        "Take an example, open a BIF file, fit your own table, or draw some at random."
     )
     with st.container(horizontal=True):
         widgets.button("Rain and wet grass", lambda: open_graph(EXAMPLES["wet-grass"][1]), type="primary")

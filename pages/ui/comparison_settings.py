@@ -8,8 +8,9 @@ import numpy as np
 import streamlit as st
 
 from grncore.comparison import Comparison, comparing
+from grncore.policies import UNTRAINED
 from grncore.problem import Problem
-from grncore.settings import BASES, BELIEFS, POLICY_NAMES, TRUTHS, Settings
+from grncore.settings import BASES, BELIEFS, TRUTHS, Settings
 from pages.ui import colours, jobs, state
 from pages.ui.widgets import bound, field
 
@@ -63,7 +64,7 @@ def settings_panel() -> None:
             "Policies to run",
             "settings",
             "policies",
-            options=POLICY_NAMES,
+            options=["proposed", *UNTRAINED],
             format_func=colours.title_of,
         )
     with st.popover("Advanced", icon=":material/settings:"):

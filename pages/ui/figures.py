@@ -64,7 +64,7 @@ def numbers(values: Any) -> list[float]:
 
 
 def curve(name: str, x: Any, y: Any, band: tuple[Floats, Floats] | None = None, **options: Any) -> list[Trace]:
-    colour, dash = colours.LINES[name]
+    colour, dash = colours.LINES.get(name, colours.LINES["you"])
     line: Trace = {"type": "scatter", "x": numbers(x), "y": numbers(y), "mode": "lines", "name": colours.title_of(name)}
     line |= {"line": {"color": colour, "dash": dash, "width": 2.8}, "legendgroup": name, "showlegend": True, **options}
     if band is None:

@@ -27,10 +27,8 @@ def show() -> None:
         if st.button("Share this puzzle", icon=":material/share:"):
             frame.share("&puzzle=1")
         st.caption(
-
-                "The unknown edges have a hidden wiring. "
-                "Each perturbation, hint and undo adds 1 to your score: keep it low."
-
+            "The unknown edges have a hidden wiring. "
+            "Each perturbation, hint and undo adds 1 to your score: keep it low."
         )
     start = jobs.result("game", new_game, project.problem, project.puzzle)
     if start is None:

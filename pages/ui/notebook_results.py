@@ -66,10 +66,12 @@ def _set(**changes: object) -> None:
 def _cautions(found: Findings) -> None:
     for caution in found.cautions:
         st.warning(text.safe(caution))
-    for misfit in found.misfits[:5]:
-        _misfit(misfit)
-    if notices := [*found.evidence.notices, *found.misfits[5:]]:
-        st.info(text.bullets(notices))
+    if found.misfits:
+        with st.container(border=True, gap="xxsmall", height=260 if len(found.misfits) > 4 else "content"):
+            for misfit in found.misfits:
+                _misfit(misfit)
+    if found.evidence.notices:
+        st.info(text.bullets(found.evidence.notices))
 
 
 def _misfit(misfit: Misfit) -> None:
@@ -78,7 +80,7 @@ def _misfit(misfit: Misfit) -> None:
     offers: dict[str, list[tuple[str | None, str]]] = {"Mark its edges unknown": [(name, gene) for name in rule.signs]}
     offers["Mark its bias unknown"] = [(None, gene)] if isinstance(rule, Threshold) else []
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.warning(text.safe(misfit))
+        st.markdown(f":orange[:material/warning:] {text.safe(misfit)}", width="stretch")
         for label, pairs in offers.items():
             if set(pairs) - doubted:
                 widgets.button(label, partial(_doubt, pairs), f"{label} {gene}")
@@ -121,10 +123,8 @@ def _advice(now: Analysis, found: Findings) -> None:
         st.markdown(text.bullets(f"Or: {advice.reason}" for advice in now.advice[1:]))
         origin = "the last reading" if found.evidence.runs else "the start state"
         st.caption(
-
-                f"For a culture that you can steer, from {origin}. "
-                "Perturb, read every gene, add the reading below, and ask again."
-
+            f"For a culture that you can steer, from {origin}. "
+            "Perturb, read every gene, add the reading below, and ask again."
         )
 
 

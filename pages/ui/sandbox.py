@@ -142,10 +142,8 @@ def _all_states(problem: Problem, culture: Culture, states: Bits) -> None:
     for node in graph["nodes"]:
         node["on"] = node["name"] == state_text(states[-1])
     text.verdict(
-
-            f"Each of the {len(arrows)} states leads to exactly one other. "
-            f"Digits are {', '.join(problem.genes)}; yellow is now."
-
+        f"Each of the {len(arrows)} states leads to exactly one other. "
+        f"Digits are {', '.join(problem.genes)}; yellow is now."
     )
     editor.draw("states", graph, 460)
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import streamlit as st
 
 _PLAIN_WORD = re.compile(
-    r"(?!.*(--|www\.))[“(]*([^\W_]|(?<=[^\W_])_(?=[^\W_])|[-+,;.%'’/?()→⊣−×±≥≤…·=])*[”).,;:]*", re.I
+    r"(?!.*(--|www\.))[“(]*([^\W_]|(?<=[^\W_])_(?=[^\W_])|[-+,;.%'’/?()→⊣−×±≥≤…·=])*[”).,;:]*|&", re.I
 )
 _LIST_MARK = re.compile(r"[-+]|\d+[.)]")
 

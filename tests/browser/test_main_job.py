@@ -7,7 +7,7 @@ SERIES = "time,perturbation,ATM,p53,Wip1,MDM2\n0,,0,0,0,0\n1,flip ATM,1,0,0,0\n2
 
 
 def node(name):
-    return f'.node[data-name="{name}"] rect'
+    return f'.node[data-name="{name}"] > rect'
 
 
 def test_upload_mark_unknown_train_and_compare(visit):
