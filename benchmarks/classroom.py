@@ -35,19 +35,20 @@ class Student:
         request.fragment_id, request.is_auto_rerun = fragment, bool(fragment)
         for label, value in numbers.items():
             request.widget_states.widgets.add(id=self.widgets[label], double_value=value)
+        timer, self.done, self.curves = None, False, 0
         await self.socket.send(message.SerializeToString())
         while True:
             reply = ForwardMsg.FromString(await self.socket.recv())
             kind = reply.WhichOneof("type")
-            if kind == "new_session" and not reply.new_session.fragment_ids_this_run:
-                self.timer, self.done = None, False
-            elif kind == "navigation":
+            if kind == "navigation":
                 self.page = reply.navigation.page_script_hash
             elif kind == "auto_rerun":
-                self.timer = reply.auto_rerun.interval, reply.auto_rerun.fragment_id
+                timer = reply.auto_rerun.interval, reply.auto_rerun.fragment_id
             elif kind == "delta":
                 self._look_at(reply.delta.new_element)
             elif kind == "script_finished" and reply.script_finished != ForwardMsg.FINISHED_EARLY_FOR_RERUN:
+                if reply.script_finished == ForwardMsg.FINISHED_SUCCESSFULLY:  # The whole page, not a fragment.
+                    self.timer = timer
                 return time.perf_counter() - began
 
     def _look_at(self, element):

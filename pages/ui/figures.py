@@ -22,6 +22,7 @@ _PATTERNS = ("/", "", "")
 def figure(traces: Sequence[Trace], height: int = 340, **layout: Any) -> Figure:
     base = {
         "height": height,
+        "template": {"layout": {}},  # The browser adds the theme; the default template only costs time to copy.
         "margin": {"l": 10, "r": 10, "t": 36, "b": 10},
         "legend": {
             "orientation": "h",

@@ -1,5 +1,6 @@
 """Long work as a page sees it: the latest snapshot, redrawn live, with Stop and Continue."""
 
+import random
 from collections.abc import Callable, Generator, Hashable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -79,6 +80,7 @@ def live(watch: Watch, draw: Callable[[Any], None]) -> None:
     """Draw the latest snapshot, and again while work goes on; less often on a busy server."""
     was_running = watch.was_running
     pause = _REDRAW_SECONDS * min(max(pool.running(), len(watch.job.watchers) / 2, 1), 12)
+    pause *= random.uniform(0.7, 1.3)  # Or a class that clicks together would go on redrawing together.
 
     @st.fragment(run_every=pause if was_running else None)
     def redraw() -> None:
