@@ -14,7 +14,7 @@ from playwright.sync_api import expect, sync_playwright
 from benchmarks.tools import ROOT
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-PATIENCE = 120_000  # Milliseconds: enough for a first compilation.
+PATIENCE = 90_000  # Milliseconds: enough for a first compilation.
 
 
 class Server:

@@ -9,7 +9,7 @@ from grncore.candidates import tables_of
 from grncore.draws import Draws, empty_draws, fill_draws
 from grncore.jit import Bits, Floats, Ints, random_stream
 from grncore.policies.foresight import new_pad
-from grncore.policies.search import DEPTH, new_graph, plan_beams, plan_exactly
+from grncore.policies.search import DEPTH, gain_soon, new_graph, plan_beams, plan_exactly
 from grncore.problem import Problem
 from grncore.simulator import Trials
 
@@ -20,6 +20,8 @@ WIDE = 12  # The beam that shortlists actions,
 SHORTLIST = 5
 NARROW = 5  # and the one that then follows up each of them.
 SCENARIOS = 8
+WIDEST = 80  # The beam under one wiring alone,
+BARREN = 0.1  # for when the next two readings would bring less than this share of a plan's worth.
 _REMEMBERED = 20_000
 
 
@@ -41,6 +43,7 @@ class Lookahead:
         self.pad = new_pad(genes)
         self.whole = new_graph(genes, actions, max(1, EXACT_WORK // max(actions, genes)))
         self.beam = new_graph(genes, actions, WIDE * DEPTH * 3 // 2)
+        self.widest = new_graph(genes, actions, WIDEST * DEPTH * 3 // 2)
         self.decided: dict[int, Ints] = {}
 
     def plan(self, draws: Draws, states: Bits, seed: int = 0) -> Plan:
@@ -54,9 +57,8 @@ class Lookahead:
 
         def search(scenarios: Ints, opening: int, width: int) -> Floats:
             table = np.empty((len(scenarios), len(values)))
-            plan_beams(
-                tables, moves, draws, states, self.pad, self.beam, self.discounts, scenarios, opening, width, table
-            )
+            graph = self.widest if width > WIDE else self.beam
+            plan_beams(tables, moves, draws, states, self.pad, graph, self.discounts, scenarios, opening, width, table)
             return table
 
         # A shared beam flatters the actions that it happened to follow, so each finalist gets an equal search.
@@ -65,6 +67,10 @@ class Lookahead:
         values[:] = 0
         for action in np.argsort(-promise, kind="stable")[: SHORTLIST if rough.any() else 0].tolist():
             values[action] = search(scenarios, action, NARROW)[:, action].mean()
+        # An average over wirings likes to keep options open, and can put off a distant reading for ever.
+        soon = gain_soon(tables, moves, draws, states[0], self.pad, self.beam, scenarios[0], int(values.argmax()))
+        if values.max() > BARREN / 2 and soon < BARREN * min(1, values.max()):
+            values = search(scenarios[:1], -1, WIDEST)[0]
         return Plan(values, False)
 
     def _scenarios(self, draws: Draws, rng: np.random.Generator) -> Ints:

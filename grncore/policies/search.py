@@ -222,3 +222,14 @@ def plan_beams(
             else:
                 layer = np.argsort(scores)[: width if level else len(graph.parent) // 3] + first
         _solve(graph, discounts, values[number])
+
+
+@kernel
+def gain_soon(
+    tables: Tables, moves: Moves, draws: Draws, state: Bits, pad: Pad, graph: Graph, scenario: Ints, action: int
+) -> float:
+    """The gain of the coming reading and of the one that this action sets up."""
+    now = read_state(tables, draws, state, pad, graph.readings[0])
+    assume(graph.readings[0], scenario, pad)
+    peek_all(tables, moves, draws, graph.readings[0], pad, graph.keys, graph.gains, graph.hidden, graph.readings[-1])
+    return now + graph.gains[action]

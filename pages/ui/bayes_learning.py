@@ -16,6 +16,7 @@ from grncore.layout import placed
 from pages.ui import colours, editor, figures, jobs, state, text, widgets
 from pages.ui.bayes_graph import open_graph, pdag_graph
 
+_AS_THEY_LOOK = "as they look"
 _NONE = "(none)"
 
 
@@ -75,11 +76,9 @@ def _how_to_read(table: SampleTable) -> None:
         widgets.bound(
             st.selectbox,
             "Values are",
-            table.kind,
-            lambda kind: choose(kind=kind),
-            options=KINDS,
-            index=None,
-            placeholder="as they look",
+            table.kind or _AS_THEY_LOOK,
+            lambda kind: choose(kind=kind if kind in KINDS else None),
+            options=[_AS_THEY_LOOK, *KINDS],
             width=200,
         )
     if None in targets.values() or table.targets:

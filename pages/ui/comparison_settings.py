@@ -12,7 +12,7 @@ from grncore.policies import UNTRAINED
 from grncore.problem import Problem
 from grncore.settings import BASES, BELIEFS, TRUTHS, Settings
 from pages.ui import colours, jobs, state
-from pages.ui.widgets import bound, field
+from pages.ui.widgets import bound, field, optional_number
 
 _TRUTHS = {"network": "The supposed wiring", "prior": "Drawn from the priors in each trial"}
 _BASES = {"information": "Information (any size)", "eq26": "The paper's eq. 26", "eq27": "The paper's eq. 27"}
@@ -49,6 +49,11 @@ def _training(widget: Any, label: str, name: str, **options: Any) -> None:
     bound(widget, label, value, lambda new: _set_training(**{name: new}), **options)
 
 
+def _optional(label: str, name: str, placeholder: str = "automatic", whole: bool = False) -> None:
+    value = getattr(state.project().settings.training, name)
+    optional_number(label, value, lambda new: _set_training(**{name: new}), placeholder, whole)
+
+
 def settings_panel() -> None:
     with st.popover("Settings", icon=":material/tune:"):
         left, right = st.columns(2)
@@ -57,7 +62,8 @@ def settings_panel() -> None:
             field(st.number_input, "Steps", "settings", "steps", step=10, help="Perturbations in each trial.")
         with right:
             field(st.number_input, "Seed", "settings", "seed", step=1)
-            _optional(field, "Trials", "settings", "trials", step=100)
+            trials = state.project().settings.trials
+            optional_number("Trials", trials, lambda new: state.change_in("settings", trials=new), "automatic", True)
         field(st.selectbox, "True wiring", "settings", "truth", options=TRUTHS, format_func=_TRUTHS.get)
         field(
             st.multiselect,
@@ -71,22 +77,13 @@ def settings_panel() -> None:
         left, right = st.columns(2)
         with left:
             _training(st.selectbox, "Basis", "basis", options=BASES, format_func=_BASES.get)
-            _optional(_training, "Episodes", "episodes", step=500)
-            _optional(_training, "Learning rate α", "alpha", step=0.001, format="%g")
+            _optional("Episodes", "episodes", whole=True)
+            _optional("Learning rate α", "alpha")
             _training(st.number_input, "Exploration ε", "epsilon", step=0.05)
-            _optional(_training, "Stop at reward", "stop_reward", step=0.05, placeholder="never")
+            _optional("Stop at reward", "stop_reward", "never")
         with right:
             field(st.selectbox, "Belief", "settings", "belief", options=BELIEFS, format_func=_BELIEFS.get)
             _training(st.number_input, "Episode length", "episode_length", step=10)
             _training(st.number_input, "Discount γ", "gamma", step=0.05)
             _training(st.checkbox, "Start episodes from a random state and belief", "random_start")
-            _optional(_training, "Stop when weights change less than", "stop_change", step=0.01, placeholder="never")
-
-
-def _optional(bind: Any, *arguments: str, **options: Any) -> None:
-    bind(optional_number, *arguments, **{"placeholder": "automatic", **options})
-
-
-def optional_number(label: str, step: float, **options: Any) -> None:
-    """A number that can be cleared. With no value, Streamlit takes its type from the step."""
-    st.number_input(label, value=None, step=step, **options)
+            _optional("Stop when weights change less than", "stop_change", "never")

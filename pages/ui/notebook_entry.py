@@ -11,7 +11,6 @@ from grncore.notebook import editing
 from grncore.notebook.record import Notebook
 from grncore.words import counted
 from pages.ui import frame, state, widgets
-from pages.ui.comparison_settings import optional_number
 
 _PAGE_ROWS = 500
 _HIGH = {"on": "On (expression, fluorescence)", "off": "Off (qPCR Ct)"}
@@ -56,7 +55,6 @@ def questions() -> bool:
         "high",
         options=_HIGH,
         format_func=_HIGH.get,
-        index=None,
         horizontal=True,
     )
     return notebook.high is not None
@@ -135,14 +133,15 @@ def step_field(name: str = "step", placeholder: str = "the even spacing of the t
 
 
 def _step_and_noise() -> None:
+    def fix(name: str, value: float | None) -> None:
+        state.change_in("notebook", **{name: value})
+
     step, process, readout = st.columns(3)
     with step:
         step_field()
     for column, label, name in ((process, "Process noise", "noise"), (readout, "Readout noise", "readout_noise")):
         with column:
-            widgets.field(
-                optional_number, label, "notebook", name, step=0.01, format="%g", placeholder="estimated from the data"
-            )
+            widgets.optional_number(label, getattr(_notebook(), name), partial(fix, name), "estimated from the data")
     st.caption(
         "Process noise is the chance that a gene disobeys its rule in a step; readout noise, that a value is misread."
     )

@@ -9,7 +9,8 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from grncore.errors import InputError
+from grncore.errors import InputError, quoted
+from grncore.formats.numbers import number
 from grncore.formats.table import write_frame
 from pages.ui import state
 from pages.ui.text import safe
@@ -40,11 +41,37 @@ def guarded() -> Iterator[None]:
 
 
 def bound(widget: Any, label: str, value: Any, apply: Callable[[Any], object], name: str = "", **options: Any) -> None:
-    key = f"{name or label} {state.workspace().epoch}"
-    if key not in st.session_state or st.session_state[key] != value:
-        st.session_state[key] = value
-    widget(label, key=key, on_change=lambda: attempt(key, apply, st.session_state[key]), **options)
-    trouble(key)
+    """A widget that shows `value`, and is replaced by a new one when anything else changes that.
+
+    Setting its state would not do: a widget in a closed popover misses that, and later reports its default as a change.
+    """
+    name = f"{name or label} {state.workspace().epoch}"
+    generation = st.session_state.setdefault(f"{name} generation", 0)
+    if st.session_state.get(f"{name} {generation}", value) != value:
+        generation = st.session_state[f"{name} generation"] = generation + 1
+    key, choices = f"{name} {generation}", list(options.get("options", ()))
+    if "options" not in options:
+        options["value"] = value
+    elif isinstance(value, list):
+        options["default"] = [item for item in value if item in choices]
+    else:
+        options["index"] = choices.index(value) if value in choices else None
+    widget(label, key=key, on_change=lambda: attempt(name, apply, st.session_state[key]), **options)
+    trouble(name)
+
+
+def optional_number(
+    label: str, value: float | None, apply: Callable[[Any], object], placeholder: str, whole: bool = False
+) -> None:
+    """A number that can be left empty, which `st.number_input` allows only if it starts so."""
+
+    def read(typed: str) -> None:
+        amount = number(typed.strip().replace(",", "" if whole else "."))
+        if typed.strip() and (amount is None or (whole and not amount.is_integer())):
+            raise InputError(f"{label}: {quoted(typed)} is not a {'whole ' * whole}number.")
+        apply(int(amount) if whole and amount is not None else amount)
+
+    bound(st.text_input, label, "" if value is None else f"{value:.12g}", read, placeholder=placeholder)
 
 
 def field(widget: Any, label: str, part: str, name: str, **options: Any) -> None:
@@ -59,7 +86,7 @@ def field(widget: Any, label: str, part: str, name: str, **options: Any) -> None
 
 def menu(label: str, names: Mapping[Any, str], act: Callable[[Any], object], **options: Any) -> None:
     """A list that acts on the item chosen, and is then empty again."""
-    choices: dict[str, Any] = {"options": list(names), "format_func": names.get, "index": None}
+    choices: dict[str, Any] = {"options": list(names), "format_func": names.get}
     bound(st.selectbox, label, None, lambda key: key is None or act(key), **choices, **options)
 
 
@@ -136,6 +163,6 @@ def _with_edits(base: pd.DataFrame, edits: Any) -> pd.DataFrame:
         for column, value in cells.items():
             frame.at[frame.index[int(row)], column] = value
     frame = frame.drop(frame.index[edits["deleted_rows"]])
-    for number, cells in enumerate(edits["added_rows"]):
-        frame.loc[len(base) + number + 1] = pd.Series([cells.get(name) for name in base], base.columns, object)
+    for index, cells in enumerate(edits["added_rows"], len(base) + 1):
+        frame.loc[index] = pd.Series([cells.get(name) for name in base], base.columns, object)
     return frame

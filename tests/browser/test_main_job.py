@@ -36,6 +36,26 @@ def test_upload_mark_unknown_train_and_compare(visit):
     assert user.saved()["noise"] == 0.001 and user.saved()["weights"]
 
 
+def test_popovers_show_the_settings_and_change_only_what_is_typed(visit):
+    user = visit("network")
+    user.go("Train and compare")
+    before = user.saved()
+    user.click("Advanced")
+    expect(user.page.get_by_label("Episodes", exact=True)).to_have_value("17500")
+    user.type("Episodes", "1,000")
+    user.page.keyboard.press("Escape")
+    user.click("Settings")
+    user.type("Steps", "20")
+    user.page.keyboard.press("Escape")
+    user.click("Undo")  # With the popover closed.
+    user.click("Train again")
+    user.click("Settings")
+    expect(user.page.get_by_label("Steps", exact=True)).to_have_value("50")
+    user.page.keyboard.press("Escape")
+    before["settings"]["training"]["episodes"], before["settings"]["seed"] = 1000, 1
+    assert all(user.saved()[part] == before[part] for part in ("settings", "noise"))
+
+
 def test_long_training_stops_continues_and_survives_a_page_switch(visit):
     user = visit()
     user.click("Advanced")
@@ -57,7 +77,7 @@ def test_drawing_p53_gives_the_examples_curves_and_is_kept(visit):
     user = visit("network")
     user.choose("Examples", "p53, two unknown edges")
     user.go("Train and compare")
-    expected = user.download("Numbers")
+    expected, original = user.download("Numbers").splitlines(), user.saved()
     user.go("Network")
     user.click("New")
     x, y = user.centre(".stage svg")
@@ -83,7 +103,9 @@ def test_drawing_p53_gives_the_examples_curves_and_is_kept(visit):
     user.choose("Basis", "The paper's eq. 26")
     user.page.keyboard.press("Escape")
     user.settle()
-    assert user.download("Numbers") == expected
+    drawn = user.saved()
+    assert all(drawn[part] == original[part] for part in ("genes", "unknown"))
+    assert user.download("Numbers").splitlines() == expected
     user.page.go_back()
     user.sees("Your network")
     user.page.reload()
@@ -98,6 +120,8 @@ def test_a_link_copies_the_problem_but_not_the_data_or_the_workspace(visit):
     student = visit(teacher.link())
     assert student.saved()["title"] == "For the class" and not student.saved()["notebook"]["readings"]
     student.choose("Examples", "Budding yeast")
+    expect(student.page.get_by_label("Project", exact=True)).to_have_value("Budding yeast cell cycle")
+    student.settle()
     student.page.reload()
     expect(student.page.get_by_label("Project", exact=True)).to_have_value("Budding yeast cell cycle")
     student.click("Undo")
