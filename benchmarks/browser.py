@@ -93,8 +93,9 @@ class Visitor:
         box.click()
         self.page.keyboard.type(option[:12])
         self.page.get_by_role("option", name=option).first.click()
-        self.page.keyboard.press("Escape")
         self.settle()
+        if self.page.get_by_role("listbox").count():
+            self.page.keyboard.press("Escape")
 
     def type(self, label, text):
         box = self.page.get_by_label(label, exact=True).locator("visible=true").first
