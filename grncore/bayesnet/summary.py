@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from decimal import Decimal
 from itertools import islice
 
 import numpy as np
@@ -24,8 +25,7 @@ MOST_LISTED = 200
 
 
 def large(count: int) -> str:
-    digits = str(count)
-    return f"{count:,}" if len(digits) <= 15 else f"{digits[0]}.{digits[1:3]}e{len(digits) - 1}"
+    return f"{count:,}" if count < 10**15 else f"{Decimal(count):.2e}"
 
 
 @dataclass(frozen=True)

@@ -100,7 +100,8 @@ def upload(label: str, key: str, take: Callable[[bytes, str], object], **options
     count = st.session_state.setdefault(f"{key} count", 0)
 
     def received() -> None:
-        if file := st.session_state[f"{key} {count}"]:
+        # A rerun that overtakes a slow read reports the same file again.
+        if (file := st.session_state[f"{key} {count}"]) and st.session_state[f"{key} count"] == count:
             st.session_state[f"{key} count"] += 1
             attempt(key, take, file.getvalue(), file.name)
 
