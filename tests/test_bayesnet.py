@@ -265,3 +265,8 @@ def test_published_values(published):
     assert sum(
         queries.query(graphs["child"], "Disease", {"LowerBodyO2": "<5", "ChestXray": "Asy/Patch"}).values()
     ) == pytest.approx(1)
+
+
+def test_the_number_of_graphs_can_be_shown_at_the_limit():
+    assert large(count_dags(5)) == "29,281" and large(123_400 * 10**5000) == "1.23e+5005"
+    assert large(count_dags(200)).count("e+") == 1

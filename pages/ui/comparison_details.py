@@ -40,7 +40,7 @@ def _edges(now: Comparison, names: Sequence[str]) -> None:
     supposed = [edge.sign for edge in now.problem.unknown] if now.settings.truth == "network" else []
     panels = {colours.title_of(name): now.results[name].marginals[step] for name in names}
     text.verdict(summary.edge_verdict(now, names, step))
-    figures.show(figures.posterior_bars(now.problem, panels, supposed), "bars")
+    figures.show_bars(now.problem, panels, "bars", supposed)
     st.caption("The probability of each sign, averaged over trials." + " ✓ marks the true sign." * bool(supposed))
     widgets.download("posteriors", lambda: summary.posterior_table(now))
 
@@ -73,7 +73,7 @@ def _trial(now: Comparison, names: Sequence[str]) -> None:
         badges = trial.actions[step - 1].badges if step else {}
         editor.draw("trial", editor.network_graph(problem, trial.marginals[step], trial.states[step], badges), 300)
     with bars:
-        figures.show(figures.posterior_bars(problem, {"": trial.marginals[step]}, trial.signs.tolist()), "trial bars")
+        figures.show_bars(problem, {"": trial.marginals[step]}, "trial bars", trial.signs.tolist())
     figures.show(figures.run_picture(problem, trial.states[: step + 1], trial.actions[:step]), "trial timeline")
     st.caption("Yellow is on, and a cross marks the perturbation. ✓ marks the true sign.")
     widgets.download("trial", lambda: summary.run_table(problem, trial.states, trial.actions))

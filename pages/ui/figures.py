@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import plotly.graph_objects as go
 import streamlit as st
 
@@ -17,6 +18,7 @@ Figure = dict[str, Any]
 Trace = dict[str, Any]
 SHARE_AXIS = {"range": [0, 1.03], "tickformat": ".0%"}
 _PATTERNS = ("/", "", "")
+_MOST_ROWS = 40  # The browser takes seconds to lay out hundreds of labels.
 
 
 def figure(traces: Sequence[Trace], height: int = 340, **layout: Any) -> Figure:
@@ -101,9 +103,18 @@ def confidence(traces: Sequence[Trace], x_title: str, limits: Mapping[str, float
     return figure(traces, height, xaxis=axis(x_title), yaxis=y_axis, shapes=ceilings, hovermode="x unified")
 
 
-def posterior_bars(problem: Problem, panels: Mapping[str, Floats], truth: Sequence[int | None] = ()) -> Figure:
+def show_bars(problem: Problem, panels: Mapping[str, Floats], key: str, truth: Sequence[int | None] = ()) -> None:
     """One stacked bar for each unknown edge, and one column of bars for each panel."""
-    edges, traces, layout = problem.unknown, [], dict[str, Any]()
+    count, first = len(problem.unknown), 0
+    if count > _MOST_ROWS:
+        pages = {at: f"{at + 1} to {min(at + _MOST_ROWS, count)} of {count}" for at in range(0, count, _MOST_ROWS)}
+        first = st.selectbox("Edges", list(pages), format_func=pages.__getitem__, key=f"{key} {count}", width=200)
+    rows = slice(first, first + _MOST_ROWS)
+    show(_bars(problem, rows, {name: marginals[rows] for name, marginals in panels.items()}, truth[rows]), key)
+
+
+def _bars(problem: Problem, rows: slice, panels: Mapping[str, Floats], truth: Sequence[int | None]) -> Figure:
+    edges, traces, layout = problem.unknown[rows], [], dict[str, Any]()
     for at, marginals in enumerate(panels.values()):
         for sign, (name, colour) in enumerate(zip(SIGN_NAMES, colours.SIGNS, strict=True)):
             marks = [" ✓" * (true == sign - 1) for true in truth or [None] * len(edges)]
@@ -144,10 +155,16 @@ def posterior_bars(problem: Problem, panels: Mapping[str, Floats], truth: Sequen
     return figure(traces, 90 + 34 * len(edges), barmode="stack", yaxis=rows_axis(edges), **layout)
 
 
-def timeline(
-    genes: Sequence[str], states: Bits, marks: Sequence[tuple[int, int]] = (), x_title: str = "Step"
-) -> Figure:
+def timeline(genes: Sequence[str], states: Bits, marks: Sequence[tuple[int, int]] = ()) -> Figure:
     """Genes × time. `marks` are (step, gene) cells that were perturbed."""
+    note = {}
+    if len(genes) > _MOST_ROWS:
+        activity = (states[1:] != states[:-1]).sum(axis=0) + states[-1] / 2
+        activity[[gene for _, gene in marks]] += len(states)
+        kept = sorted(np.argsort(-activity, kind="stable")[:_MOST_ROWS].tolist())
+        note = axis(f"The {_MOST_ROWS} most active of {len(genes)} genes")
+        genes, states = [genes[gene] for gene in kept], states[:, kept]
+        marks = [(time, kept.index(gene)) for time, gene in marks if gene in kept]
     scale = [[0, colours.faded(colours.GREY, 0.25)], [1, colours.ON]]
     cells = {"type": "heatmap", "z": states.T.tolist(), "zmin": 0, "zmax": 1, "colorscale": scale, "showscale": False}
     cells |= {"xgap": 2 * (len(states) < 120), "ygap": 2, "hovertemplate": "%{y}, step %{x}: %{z}<extra></extra>"}
@@ -159,14 +176,14 @@ def timeline(
         "hoverinfo": "skip",
     }
     crosses |= {"marker": {"symbol": "x", "size": 9, "color": colours.INHIBITS}, "showlegend": False}
-    span = max(len(states), 12 if x_title == "Step" else 1)
-    x_axis = axis(x_title, range=[-0.5, span - 0.5], dtick=max(1, span // 12), zeroline=False)
+    span = max(len(states), 12)
+    x_axis = axis("Step", range=[-0.5, span - 0.5], dtick=max(1, span // 12), zeroline=False)
     margin = {"l": 10, "r": 10, "t": 8, "b": 10}
     return figure(
         [cells, crosses],
         70 + (26 if len(genes) < 15 else 16) * len(genes),
         xaxis=x_axis,
-        yaxis=rows_axis(genes),
+        yaxis=rows_axis(genes) | note,
         margin=margin,
     )
 

@@ -85,7 +85,7 @@ def _board(game: Game, move: Callable[[Callable[[Game], Game]], None]) -> None:
         )
     with bars:
         truth = [edge.sign for edge in game.hidden.unknown] if game.won else []
-        figures.show(figures.posterior_bars(problem, {"": marginals}, truth), "game bars")
+        figures.show_bars(problem, {"": marginals}, "game bars", truth)
         figures.show(figures.run_picture(problem, np.array(game.states), game.actions), "game timeline")
 
 

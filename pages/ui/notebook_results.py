@@ -40,7 +40,7 @@ def show(now: Analysis, watch: jobs.Watch) -> None:
     with drawing:
         editor.draw("findings", editor.network_graph(found.problem, marginals), 280)
     with bars:
-        figures.show(figures.posterior_bars(found.problem, {"": marginals}), "findings bars")
+        figures.show_bars(found.problem, {"": marginals}, "findings bars")
         with st.container(horizontal=True):
             widgets.download("edges", found.edge_table)
             page = partial(report.html_report, state.project(), now, editor.network_graph(found.problem, marginals))
