@@ -22,6 +22,7 @@ from grncore.bayesnet.learning import learn
 from grncore.bayesnet.model import fitted, random_dag, random_network
 from grncore.bayesnet.scores import Scorer, score
 from grncore.bayesnet.study import STUDIES, run_study
+from grncore.bayesnet.summary import large
 from grncore.formats.bif import read_graph, write_bif
 from grncore.formats.samples import read_samples, write_samples
 from tests.saving import STYLES
@@ -116,7 +117,7 @@ def test_edge_probabilities_equal_the_sum_over_all_dags(discrete, rows, constrai
     found = learn(samples, *([(("X1", "X2"),), (("X3", "X4"),)] if constrained else []))
     assert found.edges == pytest.approx(np.tensordot(softmax(scores), edges, 1), abs=1e-9)
     assert score(found.dag, samples) == pytest.approx(scores.max())
-    assert found.draws.mean(axis=0) == pytest.approx(found.edges, abs=0.15)
+    assert found.drawn[0].mean(axis=0) == pytest.approx(found.edges, abs=0.15)
 
 
 @given(st.integers(0, 999), st.booleans())

@@ -15,10 +15,11 @@ BEST_CLASSES = 10
 def expected_losses(structure: Structure, classes: int = BEST_CLASSES) -> Floats:
     """Pournara & Wernisch's L(a, D) for each variable, over the K likeliest classes among those drawn."""
     manipulated, weights = structure.samples.manipulated_bits, dict[Pdag, float]()
-    _, distinct = np.unique(-structure.scores.round(7), return_index=True)  # Members of a class share their score.
+    draws, scores = structure.drawn
+    _, distinct = np.unique(-scores.round(7), return_index=True)  # Members of a class share their score.
     for at in distinct[: 3 * classes]:
-        pdag = pdag_of(parents_of(structure.draws[at]), manipulated)
-        weights[pdag] = structure.scores[at] + math.log(size_of(pdag))
+        pdag = pdag_of(parents_of(draws[at]), manipulated)
+        weights[pdag] = scores[at] + math.log(size_of(pdag))
     kept = sorted(weights, key=weights.__getitem__, reverse=True)[:classes]
     losses = [
         [

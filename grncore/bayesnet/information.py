@@ -25,7 +25,7 @@ class _Urns(NamedTuple):
 
 def expected_information(structure: Structure, rows: int = 50, seed: int = 0) -> Floats:
     """Per variable, the bits of doubt about edges that `rows` samples with it manipulated are expected to remove."""
-    samples, draws = structure.samples, structure.draws
+    samples, draws = structure.samples, structure.drawn[0]
     if samples.discrete and len(samples.variables) <= _MOST_SIMULATED:
         sizes = np.array([len(states) for states in samples.states])
         keys = (draws.transpose(0, 2, 1) @ (1 << np.arange(len(sizes)))) * len(sizes) + np.arange(len(sizes))
@@ -74,7 +74,7 @@ def _simulate(urns: _Urns, sizes: Ints, dag: Bits, families: Ints, target: int, 
             luck[child, row] = uniform(stream)
     while not done.all():
         for child in range(len(sizes)):
-            if not done[child] and (done >= dag[:, child]).all():
+            if not done[child] and _covers(done, dag[:, child]):
                 family, states, done[child] = families[child], sizes[child], 1
                 counts = urns.counts[urns.start[family] : urns.start[family + 1]].copy()
                 _fill_cells(urns.strides[family], values, cells)
@@ -83,6 +83,14 @@ def _simulate(urns: _Urns, sizes: Ints, dag: Bits, families: Ints, target: int, 
                     values[child, row] = int(luck[child, row] * states) if child == target else drawn
                     counts[cell + drawn] += 1
                     counts[cell + states] += 1
+
+
+@inlined
+def _covers(done: Bits, parents: Bits) -> bool:
+    missing = 0
+    for variable in range(len(done)):
+        missing += parents[variable] > done[variable]
+    return missing == 0
 
 
 @inlined

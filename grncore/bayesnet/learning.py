@@ -1,7 +1,9 @@
 """Structure learning: edge probabilities, the best DAG, and draws from the posterior."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -26,9 +28,13 @@ class Structure:
     samples: Samples  # With its variables in order of name, so that the order of columns changes nothing.
     edges: Floats  # [parent, child]
     best: Bits  # [parent, child]
-    draws: Bits  # (draws, parent, child)
-    scores: Floats  # Of the draws, with the prior.
+    draw: Callable[[], tuple[Bits, Floats]]  # Called on demand: only choosing a manipulation needs draws.
     exact: bool
+
+    @cached_property
+    def drawn(self) -> tuple[Bits, Floats]:
+        """DAGs from the posterior, as (draws, parent, child), and their scores with the prior."""
+        return self.draw()
 
     @property
     def variables(self) -> tuple[str, ...]:
@@ -102,12 +108,8 @@ def learning(
         others = np.nonzero(~np.eye(size, dtype=bool))[1].reshape(size, size - 1)
         families = yield from _families(scorer, others, rules, 0.0)
         best = best_dag(families, exact.orders(families.maxima, 1, stream, True)[0], stream)[0]
-        draws, scores = draw_dags(families, exact.orders(families.sums, 3 * _DRAWS, stream, False), stream)
-        weights = (1 / exact.orders_that_fit(draws)).cumsum()
-        kept = np.random.default_rng(seed).permutation(
-            np.searchsorted(weights, (np.arange(_DRAWS) + 0.5) / _DRAWS * weights[-1])
-        )
-        return Structure(samples, exact.edge_probabilities(families), best, draws[kept], scores[kept], True)
+        draw = partial(_exact_draws, families, stream, seed)
+        return Structure(samples, exact.edge_probabilities(families), best, draw, True)
     best, families, order = yield from _search(
         scorer, rules, forced if start is None else start.best, start is None, stream
     )
@@ -117,7 +119,16 @@ def learning(
     reversible = ((rules == 0) & (rules.T == 0) & ~touched & ~touched[:, None]).astype(np.uint8)
     for dag in draws:
         shuffle_within_class(dag, reversible, stream)
-    return Structure(samples, draws.mean(axis=0), best, draws, scores, False)
+    return Structure(samples, draws.mean(axis=0), best, lambda: (draws, scores), False)
+
+
+def _exact_draws(families: Families, stream: Ints, seed: int) -> tuple[Bits, Floats]:
+    stream = stream.copy()
+    draws, scores = draw_dags(families, exact.orders(families.sums, 3 * _DRAWS, stream, False), stream)
+    weights = (1 / exact.orders_that_fit(draws)).cumsum()
+    kept = np.searchsorted(weights, (np.arange(_DRAWS) + 0.5) / _DRAWS * weights[-1])
+    kept = np.random.default_rng(seed).permutation(kept)
+    return draws[kept], scores[kept]
 
 
 def _search(scorer: Scorer, rules: Ints, best: Bits, thorough: bool, stream: Ints) -> Work[tuple[Bits, Families, Ints]]:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -59,27 +60,36 @@ class BayesNet:
         table = np.reshape(self.parameters[variable], (-1, len(self.states[variable])))
         return table / table.sum(axis=1, keepdims=True)
 
+    @cached_property
+    def _recipe(self) -> list[tuple[int, list[int], Floats, Floats]]:
+        """Parents first: a variable, its parents, their weights, and its cumulative table or (intercept, spread)."""
+        return [
+            (at, self.parents(at), _strides(self.shape(at)), self.table(at).cumsum(axis=1)[:, :-1])
+            if self.discrete
+            else (at, self.parents(at), np.array(self.parameters[at][:-2]), np.array(self.parameters[at][-2:]))
+            for at in self.dag.order()
+        ]
+
     def sample(self, rows: int, rng: np.random.Generator, manipulated: str | None = None) -> Samples:
         """A manipulated variable ignores its parents: each row gets a random state, or a standard normal value."""
         values, forced = np.zeros((rows, len(self.states))), np.zeros((rows, len(self.states)), bool)
         luck = rng.random(values.shape) if self.discrete else rng.standard_normal(values.shape)
-        if manipulated is not None:
-            forced[:, self.dag.index[find_name(manipulated, self.dag.index, "variable")]] = True
-        for at in self.dag.order():
-            parents = values[:, self.parents(at)]
-            if forced[:, at].any():
+        target = None if manipulated is None else self.dag.index[find_name(manipulated, self.dag.index, "variable")]
+        for at, parents, weights, rest in self._recipe:
+            inputs = values[:, parents] @ weights
+            if at == target:
                 values[:, at] = np.floor(luck[:, at] * len(self.states[at])) if self.discrete else luck[:, at]
+                forced[:, at] = True
             elif self.discrete:
-                bounds = self.table(at).cumsum(axis=1)[_configurations(parents, self.shape(at)), :-1]
-                values[:, at] = (luck[:, at, None] >= bounds).sum(axis=1)
+                values[:, at] = (luck[:, at, None] >= rest[inputs.astype(int)]).sum(axis=1)
             else:
-                *weights, intercept, spread = self.parameters[at]
-                values[:, at] = parents @ weights + intercept + spread * luck[:, at]
+                values[:, at] = inputs + rest[0] + rest[1] * luck[:, at]
         return Samples(self.dag.variables, self.states, values, forced)
 
 
-def _configurations(parents: Floats, shape: list[int]) -> np.ndarray:
-    return (parents @ np.array([math.prod(shape[at + 1 : -1]) for at in range(len(shape) - 1)])).astype(int)
+def _strides(shape: list[int]) -> Floats:
+    """What each parent's state adds to the number of the parents' configuration."""
+    return np.array([math.prod(shape[at + 1 : -1]) for at in range(len(shape) - 1)], float)
 
 
 def _cells(dag: Dag, sizes: list[int], variable: int) -> list[int]:
@@ -96,7 +106,7 @@ def fitted(dag: Dag, samples: Samples) -> BayesNet:
         parents = rows[:, list(members(bits))]
         if samples.discrete:
             shape = _cells(dag, [len(states) for states in samples.states], at)
-            cells = _configurations(parents, shape) * shape[-1] + rows[:, at].astype(int)
+            cells = (parents @ _strides(shape)).astype(int) * shape[-1] + rows[:, at].astype(int)
             counts = np.bincount(cells, minlength=math.prod(shape)).reshape(-1, shape[-1]) + 1 / math.prod(shape)
             parameters.append((counts / counts.sum(axis=1, keepdims=True)).ravel())
         else:

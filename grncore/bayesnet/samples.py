@@ -32,6 +32,8 @@ class Samples:
         return sum(1 << at for at in np.flatnonzero(self.touched).tolist())
 
     def reordered(self, names: Sequence[str]) -> "Samples":
+        if tuple(names) == self.variables:
+            return self
         order = [self.variables.index(find_name(name, self.variables, "column")) for name in names]
         states = tuple(self.states[at] for at in order)
         return Samples(tuple(names), states, self.values[:, order], self.manipulated[:, order], self.notices)

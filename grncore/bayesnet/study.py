@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from grncore.bayesnet.graph import Dag
 from grncore.bayesnet.information import expected_information
 from grncore.bayesnet.learning import Structure, learning
 from grncore.bayesnet.model import BayesNet, random_dag, random_network
+from grncore.bayesnet.samples import Samples
 from grncore.bayesnet.work import CANCER
 from grncore.errors import InputError, check_range
 from grncore.jit import Floats
@@ -99,6 +101,10 @@ def choose(strategy: str, structure: Structure, rows: int, rng: np.random.Genera
     return structure.variables[np.argmax(merit + 1e-9 * rng.random(len(fresh)))]
 
 
+def _measured(network: BayesNet, rows: int, seed: tuple[int, ...], target: str | None) -> Samples:
+    return network.sample(rows, np.random.default_rng(seed), target).reordered(sorted(network.dag.variables))
+
+
 def studying(study: Study) -> Iterator[Errors]:
     """Within a run, the strategies share the network, its first observations, and the luck of each experiment."""
     values = np.full((study.runs, len(STRATEGIES), study.experiments + 1), np.nan)
@@ -112,11 +118,11 @@ def studying(study: Study) -> Iterator[Errors]:
         values[run, :, 0], known = first.edge_error(network.dag), [first] * len(STRATEGIES)
         for experiment in range(1, study.experiments + 1):
             outcomes: dict[tuple[int, str | None], Structure] = {}  # Strategies that have agreed so far share the work.
+            measure = cache(partial(_measured, network, study.rows, (study.seed, run, experiment)))
             for at, (strategy, before) in enumerate(zip(STRATEGIES, known.copy(), strict=True)):
                 target = choose(strategy, before, study.rows, rng)
                 if (id(before), target) not in outcomes:
-                    more = network.sample(study.rows, np.random.default_rng([study.seed, run, experiment]), target)
-                    work = learning(before.samples.joined(more.reordered(before.variables)), seed=run, start=before)
+                    work = learning(before.samples.joined(measure(target)), seed=run, start=before)
                     outcomes[id(before), target] = yield from reporting(work, constant(now))
                 known[at] = outcomes[id(before), target]
                 values[run, at, experiment] = known[at].edge_error(network.dag)
