@@ -9,7 +9,7 @@ from grncore.actions import Moves
 from grncore.belief import Beliefs, draw_model, multiply_out, observe, prior_beliefs, reset
 from grncore.candidates import Tables, fill_contexts, tables_of
 from grncore.dynamics import step
-from grncore.jit import Bits, Floats, Ints, inlined, kernel, random_stream, uniform
+from grncore.jit import Bits, Floats, Ints, inlined, kernel, random_stream, signed, uniform
 from grncore.problem import Problem
 from grncore.settings import Training
 
@@ -61,7 +61,7 @@ def begin_episode(tables: Tables, world: World, beliefs: Beliefs) -> None:
         for slot in range(len(tables.uncertain)):
             edges = tables.edges[tables.edge_start[slot] : tables.edge_start[slot + 1]]
             multiply_out(marginals, edges, beliefs.prior[tables.first[slot] : tables.first[slot + 1]])
-    reset(tables, beliefs, 0)
+    reset(tables, beliefs, signed(0))
     draw_model(tables, beliefs.probability[0], world.stream, world.model)
 
 
@@ -72,7 +72,7 @@ def act(tables: Tables, moves: Moves, world: World, beliefs: Beliefs, action: in
         draw_model(tables, beliefs.probability[0], world.stream, world.model)
     fill_contexts(tables, world.state, world.contexts)
     step(tables, world.model, world.contexts, moves.effects[action], world.noise, world.stream, world.state)
-    observe(tables, beliefs, 0, world.contexts, moves.effects[action], world.state)
+    observe(tables, beliefs, signed(0), world.contexts, moves.effects[action], world.state)
 
 
 @inlined

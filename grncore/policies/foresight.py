@@ -84,7 +84,7 @@ def _focused_gain(
     """The part of the reading's variance that the edges in focus explain."""
     if tables.group[slot] == tables.first[slot + 1] - tables.first[slot]:
         return 0.0
-    explained, start = 0.0, 0
+    explained, start = 0.0, signed(0)
     while start < draws.counts[slot]:
         members, start = group_at(tables, draws, slot, start)
         if standing & members:
@@ -150,7 +150,7 @@ def peek(
 
     Only the genes that it changes are written to `result`.
     """
-    count, hidden = 0, 0.0
+    count, hidden = signed(0), 0.0
     for index in range(moves.start[action], moves.start[action + 1]):
         gene = moves.genes[index]
         effect = moves.effects[action, gene]

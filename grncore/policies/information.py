@@ -14,7 +14,7 @@ from grncore.belief import Beliefs, log_confidence
 from grncore.candidates import Tables, tables_of
 from grncore.draws import Draws, empty_draws, fill_draws
 from grncore.dynamics import perturbed
-from grncore.jit import Bits, Floats, Ints, inlined, kernel, pick, scramble, uniform
+from grncore.jit import Bits, Floats, Ints, inlined, kernel, pick, scramble, signed, uniform
 from grncore.policies.episode import World, act, begin_episode, confidence_of, epsilon_greedy
 from grncore.policies.foresight import Pad, assume, follow, new_pad, peek_all, read_state
 from grncore.problem import Problem
@@ -167,7 +167,7 @@ def _train(
     """Semi-gradient SARSA (eq. 21-23) on the gain in log confidence, one episode for each entry of `gains`."""
     for episode in range(len(gains)):
         begin_episode(tables, world, beliefs)
-        first, before, action, idle = confidence_of(beliefs, 0), log_confidence(beliefs, 0), 0, 0
+        first, before, action, idle = confidence_of(beliefs, 0), log_confidence(beliefs, 0), signed(0), 0
         for time in range(world.length + 1):
             if time:
                 act(tables, moves, world, beliefs, action)

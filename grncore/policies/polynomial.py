@@ -18,7 +18,7 @@ from grncore.actions import Moves
 from grncore.belief import Beliefs
 from grncore.candidates import Tables
 from grncore.errors import InputError
-from grncore.jit import Bits, Floats, inlined, kernel, vectorised
+from grncore.jit import Bits, Floats, inlined, kernel, signed, vectorised
 from grncore.policies.episode import World, act, begin_episode, confidence_of, epsilon_greedy
 from grncore.problem import Problem
 from grncore.simulator import Trials
@@ -160,7 +160,7 @@ def _train(
     for episode in range(len(gains)):
         begin_episode(tables, world, beliefs)
         first = before = confidence_of(beliefs, 0)
-        action, size = 0, 0.0
+        action, size = signed(0), 0.0
         for time in range(world.length + 1):
             if time:
                 act(tables, moves, world, beliefs, action)

@@ -92,7 +92,7 @@ def _confidence(tables: Tables, draws: Draws, before: Ints, after: Ints, effects
     confidence = 1.0
     for slot, gene in enumerate(tables.uncertain):
         standing = before[STANDING, gene] if effects[gene] > FLIP else after[STANDING, gene]
-        best, start = 0.0, 0
+        best, start = 0.0, signed(0)
         while start < draws.counts[slot]:
             members, start = group_at(tables, draws, slot, start)
             if standing & members:
@@ -116,7 +116,7 @@ def _expand(
         else:
             assume(before, scenario, pad)
         follow(tables, moves, draws, before, pad, action, reading)
-    outcomes = 1 << min(_set_outcome(tables, draws, reading, 0, pad)[1], 30) if exact else 1
+    outcomes = 1 << min(_set_outcome(tables, draws, reading, signed(0), pad)[1], 30) if exact else 1
     if graph.sizes[2] + outcomes > len(graph.parent):
         return False
     now = _confidence(tables, draws, reading, reading, moves.effects[-1]) if exact else 0.0
@@ -203,7 +203,8 @@ def plan_beams(
 
     With an `opening` other than -1, the whole beam is spent on what follows that action.
     """
-    for number, scenario in enumerate(scenarios):
+    for number in range(len(scenarios)):
+        scenario = scenarios[number]  # Indexed, it is known to be contiguous, as other callers' are.
         _start(tables, draws, states[number % len(states)], pad, graph)
         layer, found = np.zeros(1, np.int64), False
         for level in range(len(graph.parent)):

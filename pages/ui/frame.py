@@ -3,18 +3,17 @@
 import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
 
 import segno
 import streamlit as st
 
-from grncore.comparison import comparing
 from grncore.examples import FIRST, example, example_names
 from grncore.formats.saved import dumps, to_link
 from grncore.launch import ASSETS, is_local, room_address
 from pages.ui import jobs, state, storage, widgets
+from pages.ui.comparison_settings import watched_comparison
 
 _STYLE = f"<style>{(ASSETS / 'page.css').read_text('utf-8')}</style>"
 _QR_CHARACTERS = 2900
@@ -22,10 +21,9 @@ _QR_CHARACTERS = 2900
 
 @asynccontextmanager
 async def lifespan(_: Any) -> AsyncIterator[None]:
-    """Load or compile the first screen's kernels while the browser is still opening."""
+    """Start on the first screen's work while the browser is still opening."""
     first = example(FIRST)
-    brief = replace(first.settings, steps=2, trials=1, training=replace(first.settings.training, episodes=1))
-    jobs.pool.watch("warm-up", lambda: comparing(first.problem, brief, watch=True), jobs.SERVER)
+    jobs.start(watched_comparison, first.problem, first.settings, ())
     yield
 
 

@@ -70,6 +70,11 @@ def watch(slot: str, work: Callable[..., Iterator[Any]], *arguments: Hashable) -
     return new
 
 
+def start(work: Callable[..., Iterator[Any]], *arguments: Hashable) -> None:
+    """Begin work that sessions will ask for, and keep it."""
+    pool.watch((work, *arguments), lambda: work(*arguments), SERVER)
+
+
 def _to_the_end(function: Callable[..., Any], *arguments: Hashable) -> Iterator[Any]:
     """A function, or work that yields its progress, as a job whose last snapshot is its result."""
     outcome = function(*arguments)
