@@ -137,25 +137,34 @@ def inputs(folder, scale):
     ]
 
 
+# Milliseconds from the start of loading until each part of the first screen is there.
+MILESTONES = """window.seen = {};
+setInterval(() => {
+  const text = document.body?.textContent ?? "", legend = document.querySelector(".legend")?.textContent ?? "";
+  if (text.includes("Which perturbations")) seen.page ??= performance.now();
+  if (text.includes("Compiling")) seen.notice ??= performance.now();
+  if (legend.includes("Proposed") && legend.includes("Lookahead")) seen.curves ??= performance.now();
+  if (seen.curves && text.includes("Means of")) seen.done ??= performance.now();
+}, 50)"""
+
+
 def starts(browser, folder):
-    for name, environment in (("Very first start", {"NUMBA_CACHE_DIR": str(folder / "empty")}), ("Later start", {})):
-        began = time.perf_counter()
-        with Server(environment=os.environ | environment) as server:
-            listening = time.perf_counter()
-            user = Visitor(browser, server)
-            row(name, "server listens", "", shown(listening - began), "")
-            row(name, "page appears", "", "", shown(time.perf_counter() - listening))
-            user.page.locator(".legendtext").get_by_text("Proposed", exact=True).wait_for()
-            row(name, "all four curves", "", "", shown(time.perf_counter() - listening))
-            user.sees("Means of")
-            row(
-                name,
-                "1,000 trials done",
-                "",
-                "",
-                shown(time.perf_counter() - listening, psutil.Process(server.process.pid).memory_info().rss),
-            )
-            user.context.close()
+    cases = (
+        ("very first start", {"NUMBA_CACHE_DIR": str(folder / "empty")}, 0),
+        ("the instant the server listens", {}, 0),
+        ("server up for 3 s", {}, 3),
+    )
+    for name, environment, pause in cases:
+        with browser.new_context(viewport={"width": 1440, "height": 1000}) as context:
+            context.add_init_script(MILESTONES)
+            page, began = context.new_page(), time.perf_counter()
+            with Server(environment=os.environ | environment) as server:
+                listening = shown(time.perf_counter() - began)
+                time.sleep(pause)
+                page.goto(server.url)
+                page.wait_for_function("seen.done", polling=500, timeout=180_000)
+                times = ", ".join(f"{part} {time / 1000:.1f} s" for part, time in page.evaluate("seen").items())
+                row("First screen", name, "", f"listens in {listening}", times)
 
 
 # Timed inside the browser, from a click until the rerun that it caused has ended and been painted.

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import entr
 
 from grncore.belief import Belief
 from grncore.candidates import ALL_ON, candidate_signs, count_of, edges_of, links_into, outputs, rows_at, tables_of
@@ -29,7 +28,8 @@ class Forecast(NamedTuple):
 
 
 def entropy(chances: Floats, axis: int | None = None) -> Floats:
-    return entr(np.clip(chances, 0, 1)).sum(axis=axis) / np.log(2)
+    chances = np.clip(chances, 1e-300, 1)
+    return -(chances * np.log2(chances)).sum(axis=axis)
 
 
 def _information(joint: Floats) -> float:
