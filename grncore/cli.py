@@ -1,6 +1,7 @@
 """The command line: parsing only. The work, and its imports, wait in `grncore.commands`."""
 
 import argparse
+import io
 import json
 import sys
 from collections.abc import Sequence
@@ -114,6 +115,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"grncore: {error}", file=sys.stderr)
         return 2
     text = json.dumps(facts, allow_nan=False) if options.json else "\n".join(lines)
-    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     print(text)
     return 0

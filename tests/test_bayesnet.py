@@ -271,3 +271,10 @@ def test_published_values(published):
 def test_the_number_of_graphs_can_be_shown_at_the_limit():
     assert large(count_dags(5)) == "29,281" and large(123_400 * 10**5000) == "1.23e+5005"
     assert large(count_dags(200)).count("e+") == 1
+
+
+def test_one_word_among_numbers_is_a_state_only_if_the_user_says_so():
+    table = read_samples(b"A,B\n0,1\n1,0\n0,0\n1,1\nabout 1,0\n")
+    with pytest.raises(InputError, match="Line 6, A.*about 1"):
+        samples_of(table)
+    assert samples_of(replace(table, kind="discrete")).states[0] == ("0", "1", "about 1")

@@ -70,6 +70,7 @@ def test_the_orientation_is_never_guessed():
         (",A,B\nA,0,2\nB,0,0\n", r"Line 2 \(A\), column B.*“2”"),
         (",A,B\nA,0,abc\nB,0,0\n", r"Line 2 \(A\), column B.*“abc”"),
         ("targets, factors\nA, B\nA, !B\n", "ines? [23].*[23]"),
+        ("target\\regulator,A,B,Notes\nA,0,1,0\nB,1,0,0\n", "not square.*“Notes”"),
         ("targets, factors\nA, " + "(" * 5000 + "A" + ")" * 5000, "Line 2.*(nest|limit)"),
         ('<?xml version="1.0"?><!DOCTYPE a [<!ENTITY a "aa"><!ENTITY b "&a;&a;">]><sbml>&b;</sbml>', "(entit|DOCTYPE)"),
         ("", "empty"),

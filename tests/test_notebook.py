@@ -190,3 +190,9 @@ def test_published_series(published):
     ):
         with pytest.raises(InputError, match=cause):
             read_notebook(folder / name, ["DMRT1"])
+
+
+def test_summary_rows_and_fences_are_not_readings():
+    text = "series,time,ATM\na,0,2.5\na,1,0.2\n"
+    found = read_notebook(f"{text}Total,1,2.7\nMean,0.5,1.35\n```".encode())
+    assert found.readings == read_notebook(text.encode()).readings and "Total" in " ".join(found.notices)

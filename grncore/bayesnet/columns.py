@@ -128,10 +128,12 @@ def samples_of(table: SampleTable) -> Samples:
     return Samples(names, states, values, forced[~absent], tuple(notices))
 
 
-def _numbers(name: str, column: np.ndarray, lines: np.ndarray, needed: bool) -> Floats | None:
+def _numbers(name: str, column: np.ndarray, lines: np.ndarray, kind: str | None) -> Floats | None:
     parsed = {text: number(text) for text in set(column)}
     words = sum(value is None for value in parsed.values())
-    if words and (needed or len(parsed) - words > _MOST_NUMERIC_STATES):
+    # One word among many numbers is a slip, unless the user says that the values are states.
+    stray = kind is None and words == 1 < len(parsed) - 1 and sum(parsed[text] is None for text in column) == 1
+    if words and (stray or kind == "continuous" or len(parsed) - words > _MOST_NUMERIC_STATES):
         at = next(at for at, text in enumerate(column) if parsed[text] is None)
         raise InputError(
             f"Line {lines[at]}, {name}: {quoted(column[at])} is not a number. Leave it empty if it is missing."
@@ -142,9 +144,7 @@ def _numbers(name: str, column: np.ndarray, lines: np.ndarray, needed: bool) -> 
 def _coded(
     names: Sequence[str], columns: list[np.ndarray], lines: np.ndarray, kind: str | None, notices: list[str]
 ) -> tuple[tuple[tuple[str, ...], ...], Floats]:
-    numbers = {
-        name: _numbers(name, column, lines, kind == "continuous") for name, column in zip(names, columns, strict=True)
-    }
+    numbers = {name: _numbers(name, column, lines, kind) for name, column in zip(names, columns, strict=True)}
     numeric = {name: values for name, values in numbers.items() if values is not None}
     graded = [n for n, v in numeric.items() if len(np.unique(v)) > min(_MOST_NUMERIC_STATES, max(3, len(v) // 2))]
     if kind == "continuous" or (kind is None and len(numeric) == len(names) and 2 * len(graded) > len(names)):

@@ -41,9 +41,8 @@ class Scorer:
             )
             self._columns = np.ascontiguousarray(rows[first].T)
         else:
-            self._columns = (samples.values - samples.values.mean(axis=0)) / np.maximum(
-                samples.values.std(axis=0), 1e-300
-            )
+            values = np.ascontiguousarray(samples.values)  # Rounding must not depend on how they were laid out.
+            self._columns = (values - values.mean(axis=0)) / np.maximum(values.std(axis=0), 1e-300)
 
     @property
     def cost(self) -> int:

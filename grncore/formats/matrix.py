@@ -51,7 +51,7 @@ def read(table: Table, rows: str | None = None, signs_only: bool = False) -> Loa
     check_limit(max(len(names), len(body)), MAX_GENES, "genes")
     with located(f"Line {header.number}" if header else "Column 1"):
         check_names(names)
-    _check_shape(body, len(names), labelled)
+    _check_shape(body, names, labelled)
     entries: dict[tuple[str, str], Cell] = {}
     seen: dict[str, int] = {}
     parse = lru_cache(maxsize=None)(parse_cell)
@@ -129,15 +129,20 @@ def _column_names(header: Row | None, body: list[Row], labelled: bool) -> list[s
     return names[1:] if labelled and not cornerless else names
 
 
-def _check_shape(body: list[Row], size: int, labelled: bool) -> None:
+def _check_shape(body: list[Row], names: list[str], labelled: bool) -> None:
+    size = len(names)
     widths = [max(len(_trimmed(row.cells)), min(len(row.cells), size + labelled)) - labelled for row in body]
     usual = size if size in widths else max(widths, key=widths.count)
     for row, width in zip(body, widths, strict=True):
         if width != usual:
             raise InputError(f"Line {row.number}: This row has {counted(width, 'value')}, where {usual} are expected.")
     if usual != len(body):
+        labels, known = [row.cells[0] for row in body], {name.casefold() for name in names}
+        known &= {label.casefold() for label in labels}
+        spare = [quoted(name) for name in (*names, *labels) if known and name.casefold() not in known]
         raise InputError(
             f"The matrix is not square: it has {counted(len(body), 'row')} and {counted(usual, 'column')}."
+            + f" Not both a row and a column: {listed(spare)}." * bool(spare)
         )
     if usual != size:
         raise InputError(f"The header names {counted(size, 'gene')}, but the matrix has {counted(usual, 'column')}.")

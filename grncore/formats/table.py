@@ -19,6 +19,7 @@ from grncore.errors import MAX_FILE_BYTES, MAX_ROWS, InputError, check_limit, qu
 _MAX_UNPACKED_BYTES = 10 * MAX_FILE_BYTES
 _MAX_COLUMNS = 16_384
 _NEEDS_GUARD = re.compile(r"'*[=+\-@#]")  # A spreadsheet would run it, or our reader take it for a comment.
+_SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average|median|st\.? ?dev\.?):?", re.IGNORECASE)
 Source = str | Path | bytes
 
 
@@ -80,7 +81,7 @@ def read_table(data: bytes) -> Table:
         cells = [cell.strip() for cell in cells]
         if cells and cells[0].startswith("#") and cells[0] != "#":
             comments.append(number)
-        elif any(cells):
+        elif any(cells) and not cells[0].startswith("```"):  # Text that is pasted from a chat comes fenced.
             rows.append(Row(number, [c[1:] if c[:1] == "'" and _NEEDS_GUARD.match(c) else c for c in cells]))
             if len(rows) > MAX_ROWS + 20:  # Leaves room for titles and a header.
                 raise InputError(f"The table is past the limit of {MAX_ROWS:,} rows.")
@@ -112,7 +113,10 @@ def headed(table: Table) -> tuple[list[Row], list[str]]:
     for row in body:
         if any(row.cells[len(header.cells) :]):
             raise InputError(f"Line {row.number}: This row has more values than the header has names.")
-    return [header, *body], [*table.notices, *skipped_titles(table.rows[:start])]
+    notices = [*table.notices, *skipped_titles(table.rows[:start])]
+    while len(body) > 1 and _SUMMARY.fullmatch(label := body[-1].cells[0]) and label != body[-2].cells[0]:
+        notices.append(f"Line {body.pop().number} ({quoted(label)}) was left out as a summary of the others.")
+    return [header, *body], notices
 
 
 def _text_rows(text: str) -> Iterator[tuple[int, list[str]]]:
