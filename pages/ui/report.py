@@ -11,12 +11,13 @@ from grncore.notebook.inference import Findings
 from grncore.notebook.plans import experiment_table
 from grncore.problem import SIGN_NAMES
 from grncore.project import Project
+from grncore.words import percent
 from pages.ui import colours, editor
 
 _STYLE = """
 :root { --st-text-color: #222; --st-background-color: white; --st-secondary-background-color: #f0f2f6; }
 body { font: 16px/1.5 system-ui, sans-serif; color: #222; max-width: 900px; margin: 2em auto; padding: 0 1em; }
-table { border-collapse: collapse; display: block; overflow-x: auto; }
+table { border-collapse: collapse; margin: 1em 0; display: block; overflow-x: auto; }
 th, td { border: 0; border-bottom: 1px solid #ddd; padding: 4px 12px; text-align: left; }
 .stack { display: flex; width: 420px; color: white; font-size: 13px; text-align: center; print-color-adjust: exact; }
 svg { max-height: 520px; cursor: default; }
@@ -42,7 +43,7 @@ def _bars(found: Findings) -> str:
     rows = []
     for edge, chances, call in zip(found.problem.unknown, found.marginals, found.calls, strict=True):
         parts = "".join(
-            f'<span style="width:{p:.1%};background:{c}">{f"{p:.0%}" * int(p > 0.1)}</span>'
+            f'<span style="width:{p:.1%};background:{c}">{percent(p) * int(p > 0.1)}</span>'
             for p, c in zip(chances, colours.SIGNS, strict=True)
         )
         rows.append(f'<tr><td>{escape(str(edge))}</td><td><div class="stack">{parts}</div></td><td>{call}</td></tr>')

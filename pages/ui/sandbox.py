@@ -1,6 +1,7 @@
 """Poking the supposed network by hand."""
 
 from dataclasses import dataclass, field
+from functools import partial
 
 import streamlit as st
 
@@ -90,25 +91,12 @@ def _controls(problem: Problem, culture: Culture) -> None:
         st.button("Run 10", on_click=culture.advance, args=(10,), icon=":material/fast_forward:", disabled=full)
         st.button("Back", on_click=culture.back, disabled=not culture.actions)
         st.button("Restart", on_click=culture.actions.clear, disabled=not culture.actions)
-    off, on, flip = st.columns(3)
-    with off:
-        widgets.bound(
-            st.multiselect,
-            "Hold knocked out",
-            culture.off,
-            lambda genes: culture.hold(genes, False),
-            options=problem.genes,
-            placeholder="None",
-        )
-    with on:
-        widgets.bound(
-            st.multiselect,
-            "Hold over-expressed",
-            culture.on,
-            lambda genes: culture.hold(genes, True),
-            options=problem.genes,
-            placeholder="None",
-        )
+    off, on, flip = st.columns(3, vertical_alignment="bottom")
+    holds = ((off, "Hold knocked out", culture.off, False), (on, "Hold over-expressed", culture.on, True))
+    for column, label, genes, value in holds:
+        with column:
+            hold = partial(culture.hold, on=value)
+            widgets.bound(st.multiselect, label, genes, hold, options=problem.genes, placeholder="None")
     with flip:
         label = "Flip and step" if culture.actions else "Switch at the start"
         widgets.menu(label, {gene: gene for gene in problem.genes}, culture.poke, placeholder="A gene")
