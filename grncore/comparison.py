@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grncore.candidates import tables_of
-from grncore.errors import check_choice, check_limit
+from grncore.errors import InputError, check_choice, check_limit, quoted
 from grncore.jit import Floats
 from grncore.policies import UNTRAINED
 from grncore.policies.sarsa import Proposed, Trainer
@@ -64,6 +64,9 @@ def comparing(
     truth_chances(problem, settings.truth)
     for name in settings.policies:
         check_choice("A policy", name, ("proposed", *UNTRAINED))
+    for name, policy in (own or {}).items():
+        if name in settings.policies or not hasattr(policy, "choose"):
+            raise InputError(f"Your policy {quoted(name)} needs a name of its own and a method choose(trials, rng).")
     trials = settings.trials or default_trials(problem)
     check_limit(trials * settings.steps, MAX_TRIAL_STEPS, "trials × steps")
     plan = list(batches(problem, trials, settings.steps))

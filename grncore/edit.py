@@ -172,6 +172,11 @@ def adjust_thresholds(
     return set_rules(problem, rules)
 
 
+def set_tie_rule(problem: Problem, keeps: bool) -> Problem:
+    """For every threshold gene. An input is one that keeps its value, and goes on doing so."""
+    return adjust_thresholds(problem, set(problem.genes) - set(problem.network.inputs), tie_keeps=keeps)
+
+
 def make_inputs(problem: Problem, genes: Iterable[str]) -> Problem:
     return adjust_thresholds(problem, genes, bias=0.0, tie_keeps=True)
 
@@ -193,6 +198,6 @@ def always_off(problem: Problem) -> list[str]:
 
 def describe(problem: Problem) -> str:
     """Such as "11 genes, 34 edges, 2 inputs"."""
-    parts = [counted(len(problem.genes), "gene"), counted(len(problem.network.edges), "edge")]
+    parts = [counted(len(problem.genes), "gene"), counted(len(cells(problem)), "edge")]
     parts += [counted(len(inputs), "input")] if (inputs := problem.network.inputs) else []
     return ", ".join(parts + ([f"{len(problem.unknown)} unknown"] if problem.unknown else []))

@@ -11,6 +11,7 @@ from grncore.layout import Layout
 from grncore.notebook.record import Notebook
 from grncore.problem import Problem
 from grncore.settings import Settings, Training
+from grncore.words import counted
 
 
 @dataclass(frozen=True)
@@ -61,3 +62,18 @@ class Loaded:
     @property
     def problem(self) -> Problem:
         return self.project.problem
+
+    def into(self, old: Project) -> "Loaded":
+        """A bare network replaces only the network. With the same genes it is a correction, and more is kept."""
+        if self.whole:
+            return self
+        project, kept = replace(self.project, notebook=old.notebook, bayes=old.bayes), []
+        if old.notebook.readings:
+            kept.append(f"the lab notebook's {counted(len(old.notebook.readings), 'reading')}")
+        if set(self.problem.genes) == set(old.problem.genes) and not old.story:
+            before = {edge.pair: edge for edge in old.problem.unknown}
+            unknown = tuple(replace(before.get(edge.pair, edge), sign=edge.sign) for edge in self.problem.unknown)
+            problem = replace(old.problem, network=self.problem.network, unknown=unknown)
+            project = replace(project, problem=problem, settings=old.settings, layout=old.layout)
+            kept.append("the layout, priors, perturbations, noise, start and settings, as the genes are the same")
+        return Loaded(project, (*self.notices, *[f"Kept: {'; '.join(kept)}."] * bool(kept)))

@@ -13,6 +13,7 @@ from grncore import (
     edit,
     example,
     parse_action,
+    read_network,
     sheets,
     what_if,
 )
@@ -117,3 +118,18 @@ def test_a_puzzle_is_secret_shared_and_solvable(number):
         game = game.played(P53.actions[planner.plan(game.beliefs[-1].draws(), game.states[-1][None]).values.argmax()])
     assert game.won and game.score == len(game.actions) + 2
     assert game.beliefs[-1].map_model() == ([edge.sign for edge in game.hidden.unknown], 1)
+
+
+def test_a_corrected_file_keeps_what_it_cannot_hold():
+    first = read_network(b"A,B,1?\nB,A,-1\n").project
+    edge = replace(first.problem.unknown[0], prior=(1.0, 2.0, 3.0))
+    mine = first.changed(problem=replace(first.problem, unknown=(edge,), costs=(("A", 5.0),), start=("B",)))
+    corrected = read_network(b"B,A,1\nA,B,-1?\n").into(mine).problem
+    assert corrected.unknown == (replace(edge, sign=-1),) and corrected.network.rule("A").signs == {"B": 1}
+    assert (corrected.costs, corrected.start) == ((("A", 5.0),), ("B",))
+    assert not read_network(b"A,C,1\n").into(mine).problem.costs
+
+
+def test_inputs_outlive_the_tie_rule():
+    problem = edit.make_inputs(read_network(b"A,B,1\n").problem, ["A"])
+    assert edit.set_tie_rule(edit.set_tie_rule(problem, True), False) == problem

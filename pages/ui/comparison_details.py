@@ -58,9 +58,12 @@ def _grid(now: Comparison, names: Sequence[str]) -> None:
 def _trial(now: Comparison, names: Sequence[str]) -> None:
     problem = now.problem
     first, second, third = st.columns([1, 1, 3])
-    name = first.selectbox("Policy", names, names.index("lookahead") if "lookahead" in names else 0, colours.title_of)
+    usual = names.index("lookahead") if "lookahead" in names else 0
+    name = first.selectbox("Policy", names, usual, colours.title_of, key="trial policy")
     trials = now.results[name].shown
-    trial = trials[second.selectbox("Trial", range(len(trials)), format_func=lambda at: str(at + 1))]
+    trial = trials[
+        second.selectbox("Trial", range(len(trials)), format_func=lambda at: str(at + 1), key="trial number")
+    ]
     with third:
         step = _step(now, "trial step", 1)
     text.verdict(

@@ -1,6 +1,5 @@
 """Networks in and out: the upload box, the questions that a file leaves open, and exports."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -26,10 +25,8 @@ def _load(data: bytes, name: str = "", **answers: Any) -> None:
     except (WhichWay, edit.NotASign) as doubt:
         st.session_state.question = doubt, partial(_load, data, name, **answers)
         return
-    project = loaded.project
-    if not loaded.whole:  # A bare network replaces the network, not the measurements or the Bayesian half.
-        project = replace(project, notebook=state.project().notebook, bayes=state.project().bayes)
-    state.open_project(project, (f"Read {edit.describe(loaded.problem)}.", *loaded.notices))
+    loaded = loaded.into(state.project())
+    state.open_project(loaded.project, (f"Read {edit.describe(loaded.problem)}.", *loaded.notices))
 
 
 def bring() -> None:
@@ -73,16 +70,14 @@ def _ask(doubt: Exception, load: Any) -> None:
 def _report_load() -> None:
     space, problem = state.workspace(), state.problem()
     st.success(f"**{safe(space.notices[0])}**\n{bullets(space.notices[1:])}")
-    thresholds = [rule for rule in problem.network.rules if isinstance(rule, Threshold)]
+    thresholds = [rule for rule in problem.network.rules if isinstance(rule, Threshold) and rule.inputs]
     with st.container(horizontal=True, vertical_alignment="center"):
         if thresholds:
             widgets.bound(
                 st.toggle,
                 "A tie keeps the value",
                 all(rule.tie_keeps for rule in thresholds),
-                lambda keeps: state.change(
-                    problem=edit.adjust_thresholds(state.problem(), problem.genes, tie_keeps=keeps)
-                ),
+                lambda keeps: state.change(problem=edit.set_tie_rule(state.problem(), keeps)),
                 help="When activators and inhibitors balance, a gene stays as it is. Otherwise it turns off.",
             )
         popover = st.popover("Start state", key="start popover", on_change="rerun")

@@ -13,7 +13,7 @@ from grncore.notebook.analysis import Analysis
 from grncore.notebook.inference import Findings
 from grncore.notebook.misfit import Misfit
 from grncore.notebook.plans import Design, experiment_table
-from grncore.words import percent
+from grncore.words import listed, percent
 from pages.ui import colours, editor, figures, frame, jobs, report, state, text, widgets
 from pages.ui.notebook_entry import step_field
 
@@ -30,10 +30,18 @@ def show(now: Analysis, watch: jobs.Watch) -> None:
         )
         step_field("asked step", "or another length, such as 30 min")
         return
-    jobs.status(watch, "notebook", now.progress, now.doing, now.findings.method if now.findings else "")
-    found = now.findings
-    if not found:
-        return
+    # While it works, the last results stay, faded. Without them the page would jump from under an edit.
+    last: Analysis | None = st.session_state.get("last analysis")
+    stays = last and last.findings and last.findings.problem == state.problem() and watch.running and not now.plans
+    with st.container(key="outdated" if stays else "current"):
+        jobs.status(watch, "notebook", now.progress, now.doing, now.findings.method if now.findings else "")
+    now = st.session_state["last analysis"] = last if last and stays else now
+    if now.findings:
+        with st.container(key="results"):
+            _results(now, now.findings, watch)
+
+
+def _results(now: Analysis, found: Findings, watch: jobs.Watch) -> None:
     text.verdict(found.verdict)
     marginals = found.marginals
     drawing, bars = st.columns([2, 3])
@@ -151,8 +159,10 @@ def _history(now: Analysis, found: Findings) -> None:
 
 
 def _thresholds(now: Analysis, found: Findings) -> None:
-    levels, chosen = found.evidence.levels, dict(found.notebook.thresholds)
-    gene = st.selectbox("Gene", list(levels), format_func=lambda name: name + " (flat)" * levels[name].flat, width=320)
+    levels, chosen = found.evidence.levels, dict(state.project().notebook.thresholds)
+    gene = st.selectbox("Gene", list(levels), key="threshold gene", persist_state="session", width=320)
+    if flat_genes := [name for name, level in levels.items() if level.flat]:
+        st.caption(text.safe(f"Flat: {listed(flat_genes)}."))
     level, states = levels[gene], found.evidence.values[:, found.problem.network.index[gene]]
     finite = np.isfinite(level.values)
     flat = "It shows no two levels, so it counts as not measured. Move the threshold to use it anyway."
@@ -190,13 +200,14 @@ def _thresholds(now: Analysis, found: Findings) -> None:
         figures.figure(traces, 300, xaxis=figures.axis("Reading"), yaxis=figures.axis("Value"), shapes=[line]),
         "threshold",
     )
-    span = [*level.values[finite].tolist(), level.threshold]
+    threshold = chosen.get(gene, level.threshold)
+    span = [*level.values[finite].tolist(), threshold]
     low, high = min(span), max(span) if max(span) > min(span) else min(span) + 1
     limits = {"min_value": low, "max_value": high, "step": (high - low) / 200, "format": "%.3g"}
     widgets.bound(
         st.slider,
         "Threshold",
-        level.threshold,
+        threshold,
         lambda new: _set(thresholds=tuple((chosen | {gene: new}).items())),
         f"threshold {gene} {low} {high}",
         **limits,

@@ -91,6 +91,7 @@ def _controls(problem: Problem, culture: Culture) -> None:
         st.button("Run 10", on_click=culture.advance, args=(10,), icon=":material/fast_forward:", disabled=full)
         st.button("Back", on_click=culture.back, disabled=not culture.actions)
         st.button("Restart", on_click=culture.actions.clear, disabled=not culture.actions)
+        st.button("Reset", on_click=st.session_state.pop, args=("culture",), help="Also the start and the held genes.")
     off, on, flip = st.columns(3, vertical_alignment="bottom")
     holds = ((off, "Hold knocked out", culture.off, False), (on, "Hold over-expressed", culture.on, True))
     for column, label, genes, value in holds:

@@ -173,7 +173,13 @@ def test_upload_advice_reading_advice_save_open(visit):
     other.click("One step is 1")
     other.sees("5 transitions in 2 runs")
     other.tab("Thresholds")
+    other.choose("Gene", "p53")
+    for _ in range(2):
+        other.page.get_by_role("slider", name="Threshold").press("ArrowLeft")
+        other.page.wait_for_timeout(400)
+        other.settle()
     other.sees("readings are on and")
+    assert [gene for gene, _ in other.saved()["notebook"]["thresholds"]] == ["p53"]
 
 
 def test_a_killed_server_loses_nothing(browser):
