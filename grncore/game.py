@@ -38,8 +38,8 @@ class Game:
 
     @property
     def score(self) -> int:
-        """Lower is better. A move that was taken back was still made, and showed its reading."""
-        return len(self.actions) + self.undos + self.hints
+        """Lower is better. An undo counts, and so does the move that it took back, which showed its reading."""
+        return len(self.actions) + 2 * self.undos + self.hints
 
     @property
     def verdict(self) -> str:

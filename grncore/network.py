@@ -67,6 +67,14 @@ class Threshold:
         return logic.at_least(self.needed + sum(sign < 0 for _, sign in inputs), literals)
 
     def __str__(self) -> str:
+        if not self.inputs:
+            return (
+                "always"
+                if self.needed <= 0
+                else "it was on (an input)"
+                if self.remembers and not self.bias
+                else "never"
+            )
         terms = [f"{'+' if sign > 0 else '−'} {name}" for name, sign in sorted(self.inputs, key=lambda i: -i[1])]
         if self.bias:
             terms.append(f"{'+' if self.bias > 0 else '−'} {abs(self.bias):g}")

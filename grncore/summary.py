@@ -135,7 +135,8 @@ def budget(comparison: Comparison, level: float) -> pd.DataFrame:
 def budget_verdict(table: pd.DataFrame, level: float) -> str:
     best = table.sort_values(["90th percentile", "median steps"], kind="stable").iloc[0]
     if not np.isfinite(best["median steps"]):
-        return f"No policy reaches {percent(level)} in half of its trials. Ask for less, or simulate more steps."
+        remedy = "Ask for less or, if the curves still rise, simulate more steps."
+        return f"No policy reaches {percent(level)} in half of its trials. {remedy}"
     most = f", and 9 in 10 within {best['90th percentile']:g}" if np.isfinite(best["90th percentile"]) else ""
     return (
         f"With {_spoken(best['policy'])}, half of the trials reach {percent(level)} "

@@ -44,8 +44,18 @@ def describe_run(problem: Problem, states: Bits, held: Action) -> str:
 
 def before_and_after(network: Network, held: Action) -> tuple[Attractors, Attractors, str]:
     before, after = attractors_of(network), attractors_of(network, held)
-    changed = f" With “{held}” held, it has {after}." if held.genes else " Hold a gene to see how that changes."
-    return before, after, f"Left alone, the network has {before}.{changed}"
+    changed = " Hold a gene to see how that changes."
+    if held.genes:
+        changed = f" With “{held}” held, it has {_summed_up(after)}."
+    return before, after, f"Left alone, the network has {_summed_up(before)}.{changed}"
+
+
+def _summed_up(found: Attractors) -> str:
+    if not found.largest:
+        return str(found)
+    period = len(found.largest[0].states)
+    kind = "a resting state" if period == 1 else f"a cycle of {period} steps"
+    return f"{found}, {'the largest ' * (found.count > 1)}{kind}"
 
 
 def attractor_table(genes: Sequence[str], found: Attractors) -> pd.DataFrame:

@@ -196,3 +196,11 @@ def test_summary_rows_and_fences_are_not_readings():
     text = "series,time,ATM\na,0,2.5\na,1,0.2\n"
     found = read_notebook(f"{text}Total,1,2.7\nMean,0.5,1.35\n```".encode())
     assert found.readings == read_notebook(text.encode()).readings and "Total" in " ".join(found.notices)
+
+
+def test_ct_values_are_not_pooled_with_expression():
+    expression, ct = read_notebook(b"time,ATM\n0,0.2\n1,3.1\n"), read_notebook(b"time,ATM\n0,18.5\n1,34\n")
+    with pytest.raises(InputError, match="qPCR"):
+        editing.joined(expression, ct, "ct.csv", P53.genes)
+    more = read_notebook(b"time,ATM\n0,Undetermined\n1,19\n")
+    assert len(editing.joined(ct, more, "more.csv", P53.genes).readings) == 4

@@ -18,7 +18,7 @@ MOST_STATES = 30
 _MOST_NUMERIC_STATES = 8
 _BINS = ("low", "middle", "high")
 _MANIPULATED = re.compile(
-    r"int|intervention|intervened|manipulat\w+|perturb\w+|target|condition|knockout", re.IGNORECASE
+    r"int|intervention|intervened|manipulat\w+|perturb\w+|target|condition|treatment|knockout", re.IGNORECASE
 )
 _IDENTIFIER = re.compile(
     r"|.*[ _.]id|id|index|row|name|barcode|(sample|cell|patient|subject)s?([ _.]?(id|name|no|number))?", re.IGNORECASE

@@ -106,7 +106,7 @@ class Learned:
             f"From {counted(len(structure.samples.values), 'row')}: "
             f"{counted(int(joined.sum()), 'link')} at 95%, {directed} with a direction."
         )
-        if best["information"] < 0.01:
+        if best["information"] < 0.05:
             return f"{found} No single manipulation is expected to add much."
         return f"{found} Manipulate {best['variable']} next."
 

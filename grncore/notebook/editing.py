@@ -9,6 +9,7 @@ import pandas as pd
 from grncore.errors import InputError
 from grncore.formats.numbers import duration, number
 from grncore.notebook.evidence import effects_of
+from grncore.notebook.levels import looks_like_ct
 from grncore.notebook.record import LABELS, Notebook, Reading
 from grncore.problem import Problem
 
@@ -35,6 +36,11 @@ def joined(old: Notebook, new: Notebook, name: str, genes: Sequence[str]) -> Not
         raise InputError(f"{name}: One of this file and the notebook has times, and the other has none.")
     if has_continuous_values(old, genes) != has_continuous_values(new, genes):
         old, new = (part if has_continuous_values(part, genes) else _in_words(part) for part in (old, new))
+    elif looks_like_ct(old, genes) != looks_like_ct(new, genes):
+        raise InputError(
+            f"{name}: One of this file and the notebook looks like qPCR Ct, and the other does not. "
+            "A gene has one threshold, so give one of them as 0 and 1, or both on the same scale in one file."
+        )
     spelled = {
         at: old.columns[kept]
         for gene, at in new.column_of(genes).items()

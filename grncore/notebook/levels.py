@@ -117,10 +117,19 @@ def binarised(
     return states, levels, high
 
 
+def _in_ct_range(finite: Floats) -> bool:
+    return len(finite) > 0 and _CT_RANGE[0] <= finite.min() and 20 < finite.max() <= _CT_RANGE[1]
+
+
+def looks_like_ct(notebook: Notebook, genes: Sequence[str]) -> bool:
+    values = np.concatenate([[], *(_parsed(notebook, gene, at) for gene, at in notebook.column_of(genes).items())])
+    return bool(np.isinf(values).any()) or _in_ct_range(values[np.isfinite(values) & ~np.isin(values, (0, 1))])
+
+
 def _guess_high(continuous: dict[str, Floats], finite: Floats) -> str:
     if any(np.isinf(values).any() for values in continuous.values()):
         return "off"
-    if len(finite) and _CT_RANGE[0] <= finite.min() and 20 < finite.max() <= _CT_RANGE[1]:
+    if _in_ct_range(finite):
         raise WhichIsOn(
             "These values could be qPCR Ct, where high means off. Give --high off, or --high on for expression."
         )

@@ -182,3 +182,4 @@ def _constraints(table: SampleTable) -> None:
             hide_index=True,
             width=520,
         )
+        st.caption("A row counts once all three of its cells are filled.")

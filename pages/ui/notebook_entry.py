@@ -9,7 +9,6 @@ import streamlit as st
 from grncore.formats.timeseries import read_notebook, template, write_notebook
 from grncore.notebook import editing
 from grncore.notebook.record import Notebook
-from grncore.words import counted
 from pages.ui import frame, state, widgets
 
 _PAGE_ROWS = 500
@@ -22,7 +21,7 @@ def _notebook() -> Notebook:
 
 def _load(data: bytes, name: str) -> None:
     new = read_notebook(data, state.problem().genes, name)
-    adding = st.session_state.get("adding", "Add to") == "Add to"
+    adding = not st.session_state.pop("replacing", False)
     state.change(notebook=editing.joined(_notebook(), new, name, state.problem().genes) if adding else new)
 
 
@@ -31,15 +30,9 @@ def bring() -> None:
     with box:
         widgets.upload("Time series (CSV, TSV or xlsx), with genes in columns or in rows", "series file", _load)
     with others:
-        if count := len(_notebook().readings):
-            st.radio(
-                "A new file will",
-                ("Add to", "Replace"),
-                format_func=f"{{}} the {counted(count, 'reading')}".format,
-                key="adding",
-                horizontal=True,
-                label_visibility="collapsed",
-            )
+        if _notebook().readings:
+            key = f"replacing {st.session_state['series file count']}"  # Unticked again after each file.
+            st.session_state.replacing = st.checkbox("The next file replaces the readings so far", key=key)
         widgets.offer("Template", "template.csv", partial(template, state.problem()))
 
 

@@ -75,7 +75,7 @@ def replay(now: Comparison) -> Figure:
 
     def moving(count: int) -> list[Trace]:
         return _learning(lessons[:count]) + curve(
-            "proposed", steps, lessons[count - 1].confidence, xaxis="x2", yaxis="y2"
+            "proposed", steps, lessons[count - 1].confidence, xaxis="x2", yaxis="y2", showlegend=False
         )
 
     def go_to(frames: list[str] | None, milliseconds: float) -> dict[str, Any]:

@@ -180,6 +180,12 @@ def test_upload_advice_reading_advice_save_open(visit):
         other.settle()
     other.sees("readings are on and")
     assert [gene for gene, _ in other.saved()["notebook"]["thresholds"]] == ["p53"]
+    other.page.get_by_text("The next file replaces").click()
+    other.settle()
+    other.upload("first.csv", SERIES)
+    other.sees("2 transitions in 1 run")
+    other.upload("second.csv", SERIES + "3,,0,0,1,1\n")
+    other.sees("5 transitions in 2 runs")
 
 
 def test_a_killed_server_loses_nothing(browser):
