@@ -1,6 +1,7 @@
 """`make bench`: each feature through Python, the command and the page, on a small and a ten times larger input."""
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -14,7 +15,7 @@ from app import PAGES
 from benchmarks.browser import Server, Visitor, chromium
 from benchmarks.networks import random_problem
 from benchmarks.series import simulated_notebook
-from benchmarks.tools import ROOT
+from benchmarks.tools import ROOT, SHARED
 from grncore import write_network
 from grncore.bayesnet.model import random_dag, random_network
 from grncore.formats.samples import write_samples
@@ -192,6 +193,23 @@ def clicks(user):
     row("What if", "one click", "", "", shown(np.median(steps)))
 
 
+def large_cases(user):
+    user.go("Bayesian networks")
+    user.tab("Active learning")
+    for title in ("10 discrete variables", "60 Gaussian variables"):
+        began = time.perf_counter()
+        user.main.get_by_text(title).click()
+        user.sees(re.compile(f"over {5 if 'discrete' in title else 10} experiments|first run is under way"))
+        row("Study, first curves", title, "", "", shown(time.perf_counter() - began))
+        user.click("Stop")
+    if (model := SHARED / "data/boolean/bnet/jaoude_thdiff.bnet").exists():
+        user.go("Network")
+        began = time.perf_counter()
+        user.main.locator("input[type=file]").set_input_files(model)
+        user.page.locator(".node").nth(102).wait_for()
+        row("Load and draw", "103 genes, logic rules", "", "", shown(time.perf_counter() - began))
+
+
 def main():
     row("Feature", "Input", "Python", "Command", "Page")
     row(*["---"] * 5)
@@ -207,7 +225,9 @@ def main():
                 row(feature, size, shown(python), shown(*measured("-m", "grncore", *command)[:2]), page)
         starts(browser, Path(name))
         with Server() as server:
-            clicks(Visitor(browser, server))
+            user = Visitor(browser, server)
+            clicks(user)
+            large_cases(user)
 
 
 if __name__ == "__main__":

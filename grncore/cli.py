@@ -5,6 +5,7 @@ import io
 import json
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from typing import Any, NoReturn
 
@@ -117,5 +118,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     text = json.dumps(facts, allow_nan=False) if options.json else "\n".join(lines)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
-    print(text)
+    with suppress(BrokenPipeError):  # As under `| head`.
+        print(text, flush=True)
     return 0
