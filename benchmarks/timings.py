@@ -1,7 +1,6 @@
 """`make bench`: each feature through Python, the command and the page, on a small and a ten times larger input."""
 
 import os
-import re
 import subprocess
 import sys
 import tempfile
@@ -41,6 +40,11 @@ def row(feature, size, *cells):
 
 def shown(seconds, memory=None):
     return f"{seconds:.2f} s" + (f", {memory / 2**20:.0f} MB" if memory else "")
+
+
+def appears(user, text):
+    """Playwright's own waiting backs off to once a second."""
+    user.page.wait_for_function("text => document.body.textContent.includes(text)", arg=text, polling=100)
 
 
 def measured(*arguments):
@@ -91,7 +95,7 @@ def inputs(folder, scale):
                 user.tab({"graph": "leaves open", "samples": "own table"}.get(act, "Active learning"))
             began = time.perf_counter()
             upload(user, act) if act in files else act(user)
-            user.sees(sentence)
+            appears(user, sentence)
             return time.perf_counter() - began
 
         return run
@@ -199,8 +203,8 @@ def large_cases(user):
     for title in ("10 discrete variables", "60 Gaussian variables"):
         began = time.perf_counter()
         user.main.get_by_text(title).click()
-        user.sees(re.compile(f"over {5 if 'discrete' in title else 10} experiments|first run is under way"))
-        row("Study, first curves", title, "", "", shown(time.perf_counter() - began))
+        appears(user, f"over {5 if 'discrete' in title else 10} experiments")
+        row("Study, first whole run", title, "", "", shown(time.perf_counter() - began))
         user.click("Stop")
     if (model := SHARED / "data/boolean/bnet/jaoude_thdiff.bnet").exists():
         user.go("Network")

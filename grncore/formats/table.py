@@ -64,9 +64,12 @@ def opened(source: Source, name: str = "") -> Iterator[tuple[bytes, str]]:
 
 
 def decoded(data: bytes) -> str:
-    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup if data else ""
+    if not data:
+        return ""
+    read = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+    text = None if read.contains_replacement_characters else read.unicode_markup
     if text is None or "\0" in text:
-        raise InputError("This is not a text file or an .xlsx workbook. Save it as CSV or .xlsx.")
+        raise InputError("This is not a text file or an .xlsx workbook. Save it as CSV (UTF-8) or .xlsx.")
     return re.sub(r"\r\n?", "\n", text)
 
 
