@@ -64,11 +64,9 @@ def opened(source: Source, name: str = "") -> Iterator[tuple[bytes, str]]:
 
 
 def decoded(data: bytes) -> str:
-    if not data:
-        return ""
-    read = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
-    text = None if read.contains_replacement_characters else read.unicode_markup
-    if text is None or "\0" in text:
+    read = UnicodeDammit(data or b" ", user_encodings=["utf-8", "windows-1252"])
+    text = read.unicode_markup or ""
+    if "\0" in text or (text and read.contains_replacement_characters):
         raise InputError("This is not a text file or an .xlsx workbook. Save it as CSV (UTF-8) or .xlsx.")
     return re.sub(r"\r\n?", "\n", text)
 
