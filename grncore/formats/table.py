@@ -64,7 +64,7 @@ def opened(source: Source, name: str = "") -> Iterator[tuple[bytes, str]]:
 
 
 def decoded(data: bytes) -> str:
-    read = UnicodeDammit(data or b" ", user_encodings=["utf-8", "windows-1252"])
+    read = UnicodeDammit(data or b"\n", user_encodings=["utf-8", "windows-1252"])
     text = read.unicode_markup or ""
     if "\0" in text or (text and read.contains_replacement_characters):
         raise InputError("This is not a text file or an .xlsx workbook. Save it as CSV (UTF-8) or .xlsx.")
