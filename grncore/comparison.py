@@ -1,6 +1,5 @@
 """Train and compare policies, as a stream of ever more complete snapshots."""
 
-from collections import deque
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -14,6 +13,7 @@ from grncore.jit import Floats
 from grncore.policies import UNTRAINED
 from grncore.policies.sarsa import Proposed, Trainer
 from grncore.problem import Problem
+from grncore.progress import last
 from grncore.settings import Settings
 from grncore.settled import limits
 from grncore.simulator import Policy, Result, batches, merged, simulate_batch, truth_chances
@@ -118,8 +118,8 @@ def _lessons(trainer: Trainer, settings: Settings, batch: range, watch: bool) ->
     curve = np.zeros(0)
     for _ in trainer.run():
         if watch and len(trainer.checkpoints) > len(lessons):
-            last = trainer.checkpoints[-1]
-            if last is trainer.best:
+            newest = trainer.checkpoints[-1]
+            if newest is trainer.best:
                 for result in simulate_batch(
                     trainer.problem,
                     trainer.policy(),
@@ -131,10 +131,10 @@ def _lessons(trainer: Trainer, settings: Settings, batch: range, watch: bool) ->
                 ):
                     curve = curve if result is None else result.confidence
                     yield lessons
-            lessons += (Lesson(last.episodes, last.reward, last.score, curve),)
+            lessons += (Lesson(newest.episodes, newest.reward, newest.score, curve),)
         yield lessons
 
 
 def compare(problem: Problem, settings: Settings | None = None, own: Mapping[str, Policy] | None = None) -> Comparison:
     """Run the policies in `settings`, and any of your `own`, on the same hidden wirings and noise."""
-    return deque(comparing(problem, settings or Settings(), own), maxlen=1)[0]
+    return last(comparing(problem, settings or Settings(), own))

@@ -68,13 +68,9 @@ class Threshold:
 
     def __str__(self) -> str:
         if not self.inputs:
-            return (
-                "always"
-                if self.needed <= 0
-                else "it was on (an input)"
-                if self.remembers and not self.bias
-                else "never"
-            )
+            if self.needed <= 0:
+                return "always"
+            return "it was on (an input)" if self.remembers and not self.bias else "never"
         terms = [f"{'+' if sign > 0 else '−'} {name}" for name, sign in sorted(self.inputs, key=lambda i: -i[1])]
         if self.bias:
             terms.append(f"{'+' if self.bias > 0 else '−'} {abs(self.bias):g}")

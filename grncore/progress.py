@@ -1,6 +1,7 @@
 """Long work is a generator: it yields its progress, so that it can be shown and stopped, and returns its result."""
 
-from collections.abc import Callable, Generator
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
 from typing import Any, TypeVar
 
 Outcome = TypeVar("Outcome")
@@ -24,6 +25,11 @@ def finished(work: Generator[Any, None, Outcome]) -> Outcome:
             next(work)
         except StopIteration as end:
             return end.value
+
+
+def last(snapshots: Iterable[Report]) -> Report:
+    """The end of work that yields ever more complete results."""
+    return deque(snapshots, maxlen=1)[0]
 
 
 def constant(report: Report) -> Callable[[Any], Report]:

@@ -1,6 +1,5 @@
 """The slides' studies: how fast each way of choosing manipulations learns a network."""
 
-from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, partial
@@ -17,7 +16,7 @@ from grncore.bayesnet.samples import Samples
 from grncore.bayesnet.work import CANCER
 from grncore.errors import InputError, check_range
 from grncore.jit import Floats
-from grncore.progress import constant, reporting
+from grncore.progress import constant, last, reporting
 from grncore.words import counted
 
 STRATEGIES = ("passive", "random", "pournara-wernisch", "information")
@@ -132,4 +131,4 @@ def studying(study: Study) -> Iterator[Errors]:
 
 
 def run_study(study: Study) -> Errors:
-    return deque(studying(study), maxlen=1)[0]
+    return last(studying(study))

@@ -30,7 +30,7 @@ def load(options: Namespace) -> Loaded:
     problem = loaded.problem
     with located(Path(options.network).name):
         if options.tie_keeps:
-            problem = edit.adjust_thresholds(problem, problem.genes, tie_keeps=True)
+            problem = edit.set_tie_rule(problem, True)
         for gene, bias in _per_gene(options.bias, problem.genes).items():
             if isinstance(problem.network.rule(gene), Logic):
                 raise InputError(f"{quoted(gene)} has a logic rule, so it has no bias.")

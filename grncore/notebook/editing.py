@@ -34,8 +34,9 @@ def joined(old: Notebook, new: Notebook, name: str, genes: Sequence[str]) -> Not
         return replace(new, noise=old.noise, readout_noise=old.readout_noise)
     if bool(old.readings[0].time) != bool(new.readings[0].time):
         raise InputError(f"{name}: One of this file and the notebook has times, and the other has none.")
-    if has_continuous_values(old, genes) != has_continuous_values(new, genes):
-        old, new = (part if has_continuous_values(part, genes) else _in_words(part) for part in (old, new))
+    old_continuous = has_continuous_values(old, genes)
+    if old_continuous != has_continuous_values(new, genes):
+        old, new = (old, _in_words(new)) if old_continuous else (_in_words(old), new)
     elif looks_like_ct(old, genes) != looks_like_ct(new, genes):
         raise InputError(
             f"{name}: One of this file and the notebook looks like qPCR Ct, and the other does not. "

@@ -1,6 +1,5 @@
 """From a notebook to findings, by the most exact method that the data allow."""
 
-from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -27,7 +26,7 @@ from grncore.notebook.posterior import (
 from grncore.notebook.record import Notebook
 from grncore.notebook.sampling import CONVERGED, by_sampling
 from grncore.problem import SIGN_NAMES, Problem
-from grncore.progress import Work, constant, reporting
+from grncore.progress import Work, constant, last, reporting
 from grncore.words import counted, listed, percent
 
 CALL = 0.95
@@ -208,9 +207,7 @@ def _without_winners(problem: Problem, posterior: Posterior, genes: set[str]) ->
 
 def infer(problem: Problem, notebook: Notebook, seed: int = 0, exact: bool = True) -> Findings:
     """The posterior of each unknown edge. With `exact=False`, sample even where an exact answer is at hand."""
-    return deque((part for part in inferring(problem, notebook, seed, exact) if isinstance(part, Findings)), maxlen=1)[
-        0
-    ]
+    return last(part for part in inferring(problem, notebook, seed, exact) if isinstance(part, Findings))
 
 
 def confidence_history(findings: Findings, seed: int = 0) -> Iterator[tuple[tuple[int, float], ...]]:

@@ -20,8 +20,8 @@ def _notebook() -> Notebook:
 
 
 def _load(data: bytes, name: str) -> None:
+    adding, st.session_state.replacing = not st.session_state.get("replacing"), False
     new = read_notebook(data, state.problem().genes, name)
-    adding = not st.session_state.pop("replacing", False)
     state.change(notebook=editing.joined(_notebook(), new, name, state.problem().genes) if adding else new)
 
 
@@ -31,8 +31,7 @@ def bring() -> None:
         widgets.upload("Time series (CSV, TSV or xlsx), with genes in columns or in rows", "series file", _load)
     with others:
         if _notebook().readings:
-            key = f"replacing {st.session_state['series file count']}"  # Unticked again after each file.
-            st.session_state.replacing = st.checkbox("The next file replaces the readings so far", key=key)
+            st.checkbox("The next file replaces the readings so far", key="replacing")
         widgets.offer("Template", "template.csv", partial(template, state.problem()))
 
 
