@@ -44,7 +44,7 @@ class Game:
     @property
     def verdict(self) -> str:
         tally = (
-            f"{counted(len(self.actions), 'perturbation')}, "
+            f"{counted(len(self.actions) + self.undos, 'perturbation')}, "
             f"{counted(self.hints, 'hint')}, {counted(self.undos, 'undo')}"
         )
         if self.won:
