@@ -13,7 +13,9 @@ from playwright.sync_api import expect, sync_playwright
 
 from benchmarks.tools import ROOT
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+_BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")  # The lightest first.
+CHROMIUM = next(filter(None, map(shutil.which, _BROWSERS)), None)
+KEPT = "Your work is kept in this browser"
 PATIENCE = 90_000  # Milliseconds: enough for a first compilation.
 
 
@@ -63,10 +65,16 @@ class Visitor:
         self.page.on("request", lambda request: self.requests.append(request.url))
         self.main = self.page.get_by_test_id("stMain")
         self.page.goto(path if path.startswith("http") else f"{server.url}/{path}")
-        self.page.get_by_text("Your work is kept in this browser").wait_for(state="attached")
+        self.page.get_by_text(KEPT).wait_for(state="attached")
 
     def sees(self, text):
         expect(self.main.get_by_text(text).first).to_be_visible()
+
+    def reads(self, label, text):
+        """A box and the one that replaces it can both be on the page for a moment, so this waits for just one."""
+        boxes = self.page.get_by_label(label, exact=True)
+        expect(boxes.and_(self.page.locator(f"[value={json.dumps(text)}]"))).to_have_count(1)
+        expect(boxes).to_have_count(1)
 
     def settle(self):
         """Wait until no rerun, gesture or job is under way."""
@@ -75,6 +83,13 @@ class Visitor:
             expect(self.page.locator('[data-test-script-state="notRunning"]')).to_be_attached()
             expect(self.page.locator('.editor:not([data-pending="0"]), [class*="st-key-stop-"]')).to_have_count(0)
             self.page.wait_for_timeout(60)
+
+    def refresh(self):
+        self.settle()
+        self.page.get_by_text(KEPT).wait_for(state="attached")
+        self.page.reload()
+        self.page.get_by_text(KEPT).wait_for(state="attached")
+        self.settle()
 
     def go(self, title):
         self.page.get_by_test_id("stSidebarNav").get_by_role("link", name=title, exact=True).click()

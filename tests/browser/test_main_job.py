@@ -32,7 +32,7 @@ def test_upload_mark_unknown_train_and_compare(visit):
     assert user.download("Numbers").decode("utf-8-sig").splitlines()[1].startswith("proposed,0,0.0,0.333")
     user.click("Settings")
     user.type("Noise", "0.5")
-    expect(user.page.get_by_text("below 0.5")).to_be_visible()
+    expect(user.page.get_by_text("below 0.5").first).to_be_visible()
     assert user.saved()["noise"] == 0.001 and user.saved()["weights"]
 
 
@@ -41,7 +41,7 @@ def test_popovers_show_the_settings_and_change_only_what_is_typed(visit):
     user.go("Train and compare")
     before = user.saved()
     user.click("Advanced")
-    expect(user.page.get_by_label("Episodes", exact=True)).to_have_value("17500")
+    user.reads("Episodes", "17500")
     user.type("Episodes", "1,000")
     user.page.keyboard.press("Escape")
     user.click("Settings")
@@ -50,7 +50,7 @@ def test_popovers_show_the_settings_and_change_only_what_is_typed(visit):
     user.click("Undo")  # With the popover closed.
     user.click("Train again")
     user.click("Settings")
-    expect(user.page.get_by_label("Steps", exact=True)).to_have_value("50")
+    user.reads("Steps", "50")
     user.page.keyboard.press("Escape")
     before["settings"]["training"]["episodes"], before["settings"]["seed"] = 1000, 1
     assert all(user.saved()[part] == before[part] for part in ("settings", "noise"))
@@ -59,7 +59,7 @@ def test_popovers_show_the_settings_and_change_only_what_is_typed(visit):
 def test_long_training_stops_continues_and_survives_a_page_switch(visit):
     user = visit()
     user.click("Advanced")
-    user.page.get_by_label("Episodes", exact=True).fill("5000000")
+    user.page.get_by_label("Episodes", exact=True).first.fill("5000000")
     user.page.keyboard.press("Enter")
     user.page.keyboard.press("Escape")
     user.sees("of 5,000,000")
@@ -69,7 +69,7 @@ def test_long_training_stops_continues_and_survives_a_page_switch(visit):
     user.sees("of 5,000,000")
     user.click("Stop")
     user.sees("Stopped")
-    user.page.get_by_role("button", name="Continue").click()
+    user.page.get_by_role("button", name="Continue").first.click()
     user.sees("of 5,000,000")
 
 
@@ -108,7 +108,7 @@ def test_drawing_p53_gives_the_examples_curves_and_is_kept(visit):
     assert user.download("Numbers").splitlines() == expected
     user.page.go_back()
     user.sees("Your network")
-    user.page.reload()
+    user.refresh()
     user.sees("4 genes, 8 edges, 2 unknown")
     assert user.centre(node("ATM"))[0] < user.centre(node("Wip1"))[0] - 50
 
@@ -120,10 +120,9 @@ def test_a_link_copies_the_problem_but_not_the_data_or_the_workspace(visit):
     student = visit(teacher.link())
     assert student.saved()["title"] == "For the class" and not student.saved()["notebook"]["readings"]
     student.choose("Examples", "Budding yeast")
-    expect(student.page.get_by_label("Project", exact=True)).to_have_value("Budding yeast cell cycle")
-    student.settle()
-    student.page.reload()
-    expect(student.page.get_by_label("Project", exact=True)).to_have_value("Budding yeast cell cycle")
+    student.reads("Project", "Budding yeast cell cycle")
+    student.refresh()
+    student.reads("Project", "Budding yeast cell cycle")
     student.click("Undo")
     assert student.saved()["title"] == "For the class"
     assert len(teacher.saved()["genes"]) == 4 and len(teacher.saved()["notebook"]["readings"]) == 3
@@ -139,7 +138,7 @@ def test_a_game(visit):
     user.tab("Beat the policy")
     user.type("Puzzle", "3")
     user = visit(user.link("Share this puzzle"))
-    expect(user.page.get_by_label("Puzzle", exact=True)).to_have_value("3")
+    user.reads("Puzzle", "3")
     user.click("flip ATM")
     user.click("Take back")
     for _ in range(12):
@@ -157,30 +156,30 @@ def test_upload_advice_reading_advice_save_open(visit):
     user.sees("Next: over-express")
     user.upload("series.csv", SERIES)
     user.sees("2 transitions in 1 run")
-    before = user.main.get_by_text("Next: ").inner_text()
+    before = user.main.get_by_text("Next: ").first.inner_text()
     user.choose("Genes that are on", "Wip1")
     user.choose("Genes that are on", "MDM2")
     user.click("Add reading")
     user.sees("3 transitions in 1 run")
-    after = user.main.get_by_text("Next: ").inner_text()
+    after = user.main.get_by_text("Next: ").first.inner_text()
     assert after != before
     other = visit("network")
     other.upload("project.json", user.download("Save"))
     other.go("Lab notebook")
     other.sees(after)
     other.upload("uneven.csv", "time,ATM,p53\n0,0.1,5\n1,3.2,0.4\n4,0.2,6\n")
-    other.page.get_by_text("On (expression").click()
+    other.page.get_by_text("On (expression").first.click()
     other.click("One step is 1")
     other.sees("5 transitions in 2 runs")
     other.tab("Thresholds")
     other.choose("Gene", "p53")
     for _ in range(2):
-        other.page.get_by_role("slider", name="Threshold").press("ArrowLeft")
+        other.page.get_by_role("slider", name="Threshold").first.press("ArrowLeft")
         other.page.wait_for_timeout(400)
         other.settle()
     other.sees("readings are on and")
     assert [gene for gene, _ in other.saved()["notebook"]["thresholds"]] == ["p53"]
-    other.page.get_by_text("The next file replaces").click()
+    other.page.get_by_text("The next file replaces").first.click()
     other.settle()
     other.upload("first.csv", SERIES)
     other.sees("2 transitions in 1 run")
@@ -195,7 +194,7 @@ def test_a_killed_server_loses_nothing(browser):
         user.upload("series.csv", SERIES)
         user.go("Train and compare")
         user.click("Advanced")
-        user.page.get_by_label("Episodes", exact=True).fill("5000000")
+        user.page.get_by_label("Episodes", exact=True).first.fill("5000000")
         user.page.keyboard.press("Enter")
         user.page.keyboard.press("Escape")
         user.sees("of 5,000,000")
@@ -204,7 +203,6 @@ def test_a_killed_server_loses_nothing(browser):
         user.page.get_by_test_id("stSidebar").get_by_role("button", name="Undo", disabled=False).wait_for()
         user.page.wait_for_function("async () => (await fetch('/_stcore/health').catch(() => ({}))).ok")
         user.go("Method")
-        user.page.reload()
-        user.page.get_by_text("Your work is kept").wait_for()
+        user.refresh()
         assert user.saved() == before and len(before["notebook"]["readings"]) == 3
     user.context.close()
