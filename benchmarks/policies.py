@@ -1,6 +1,6 @@
 """How few experiments the policies need, and whether their confidence is honest.
 
-Run: python -m benchmarks.policies [paper optimum later random logic knockouts honesty focus costs]
+Run: python -m benchmarks.policies [paper optimum later noisy random logic knockouts honesty focus costs]
 """
 
 import sys
@@ -58,12 +58,12 @@ def optimum():
 def later():
     """The authors' later deep-RL benchmarks."""
     cycle, gut = example("mammalian-cell-cycle").problem, example("gut-microbiome").problem
-    for name, problem, steps in (
-        ("cell cycle", cycle, [10, 12]),
-        ("noise 0.1", replace(cycle, noise=0.1), [20, 25, 30]),
-        ("gut", gut, [6]),
+    for name, problem, steps, trials in (
+        ("cell cycle", cycle, [10, 12], 1000),
+        ("noise 0.1", replace(cycle, noise=0.1), [20, 25, 30], 4000),
+        ("gut", gut, [6], 1000),
     ):
-        result = results(problem, policies=("lookahead",), steps=max(steps), trials=1000)["lookahead"]
+        result = results(problem, policies=("lookahead",), steps=max(steps), trials=trials)["lookahead"]
         print(
             name,
             {
@@ -71,6 +71,19 @@ def later():
                 for step in steps
             },
         )
+
+
+def noisy():
+    """Planning for noise against the search that ignores it: mean confidence over 25 steps, as a ratio."""
+    ratios = []
+    for seed in range(12):
+        kinds = ("flip",) if seed % 3 else ("knockout", "overexpress")
+        problem = random_problem(500 + seed, 5 + seed // 2, 4 + seed // 2, noise=0.1, kinds=kinds)
+        aware, plain = Lookahead(problem), Lookahead(problem)
+        plain.rivals = None
+        first, second = (simulate(problem, policy, 25, 200, "prior").confidence.mean() for policy in (aware, plain))
+        ratios.append(first / second)
+    print(f"mean {np.mean(ratios):.3f}, from {min(ratios):.3f} to {max(ratios):.3f}")
 
 
 def speed_ups(problems):
@@ -180,4 +193,4 @@ def costs():
 
 
 if __name__ == "__main__":
-    run_sections([paper, optimum, later, random, knockouts, logic, honesty, focus, costs], sys.argv[1:])
+    run_sections([paper, optimum, later, noisy, random, knockouts, logic, honesty, focus, costs], sys.argv[1:])

@@ -18,6 +18,7 @@ from platformdirs import user_cache_dir
 Bits = NDArray[np.uint8]
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
+Singles = NDArray[np.float32]
 # In a kernel, `int` leaves a byte unsigned, and a plain 0 has a type of its own, for which callees compile again.
 signed = cast(Callable[[Any], int], np.int64)
 Function = TypeVar("Function", bound=Callable[..., Any])

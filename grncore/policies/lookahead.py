@@ -9,6 +9,7 @@ from grncore.candidates import tables_of
 from grncore.draws import Draws, empty_draws, fill_draws
 from grncore.jit import Bits, Floats, Ints, random_stream
 from grncore.policies.foresight import new_pad
+from grncore.policies.rivals import RivalPlanner, suits
 from grncore.policies.search import DEPTH, gain_soon, new_graph, plan_beams, plan_exactly
 from grncore.problem import Problem
 from grncore.simulator import Trials
@@ -31,7 +32,7 @@ class Plan(NamedTuple):
 
 
 class Lookahead:
-    """Exact dynamic programming while few wirings are plausible; otherwise beam searches under drawn wirings."""
+    """Dynamic programming for a few plausible wirings or a small, noisy network; otherwise beam searches."""
 
     def __init__(self, problem: Problem) -> None:
         problem.require_actions()
@@ -44,6 +45,7 @@ class Lookahead:
         self.whole = new_graph(genes, actions, max(1, EXACT_WORK // max(actions, genes)))
         self.beam = new_graph(genes, actions, WIDE * DEPTH * 3 // 2)
         self.widest = new_graph(genes, actions, WIDEST * DEPTH * 3 // 2)
+        self.rivals = RivalPlanner(problem) if suits(problem) else None
         self.decided: dict[int, Ints] = {}
 
     def plan(self, draws: Draws, states: Bits, seed: int = 0) -> Plan:
@@ -53,6 +55,8 @@ class Lookahead:
             solved = plan_exactly(tables, moves, draws, states[0], self.pad, self.whole, self.discounts, values)
             if solved and np.ptp(values) > 1e-12:
                 return Plan(values, True)
+        if self.rivals and len(states) == 1 and (noisy := self.rivals.plan(draws, states[0])) is not None:
+            return Plan(noisy, False)
         scenarios = self._scenarios(draws, np.random.default_rng(seed))
 
         def search(scenarios: Ints, opening: int, width: int) -> Floats:

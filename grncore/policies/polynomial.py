@@ -12,18 +12,16 @@ from itertools import combinations_with_replacement
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from grncore.actions import Moves
 from grncore.belief import Beliefs
 from grncore.candidates import Tables
 from grncore.errors import InputError
-from grncore.jit import Bits, Floats, inlined, kernel, signed, vectorised
+from grncore.jit import Bits, Floats, Singles, inlined, kernel, signed, vectorised
 from grncore.policies.episode import World, act, begin_episode, confidence_of, epsilon_greedy
 from grncore.problem import Problem
 from grncore.simulator import Trials
 
-Singles = NDArray[np.float32]
 MAX_WEIGHTS = 500_000
 
 
