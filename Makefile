@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 
 .PHONY: run test check bench
@@ -17,8 +17,8 @@ check: .venv/installed-dev
 bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks.timings
 
-.venv/installed: requirements.txt pyproject.toml
-	$(PYTHON) -m venv .venv
+.venv/installed: requirements.txt pyproject.toml .python-version
+	$(PYTHON) -m venv --clear .venv
 	$(BIN)/python -m pip install --editable .
 	touch $@
 

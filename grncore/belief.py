@@ -201,10 +201,10 @@ class Belief:
     arrays: Beliefs
 
     @classmethod
-    def prior(cls, problem: Problem, kind: str = "exact") -> "Belief":
+    def prior(cls, problem: Problem, kind: str = "exact") -> Belief:
         return cls(problem, prior_beliefs(tables_of(problem), 1, problem.noise, kind))
 
-    def updated(self, state: ArrayLike, action: Action, following: ArrayLike) -> "Belief":
+    def updated(self, state: ArrayLike, action: Action, following: ArrayLike) -> Belief:
         """The belief after seeing `state` turn into `following` under `action`."""
         genes = self.problem.genes
         for values in (np.asarray(state), np.asarray(following)):

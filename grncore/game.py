@@ -54,7 +54,7 @@ class Game:
             f"reach {percent(self.goal)}. Score so far: {self.score} ({tally})."
         )
 
-    def played(self, action: Action) -> "Game":
+    def played(self, action: Action) -> Game:
         """Noise depends on the puzzle and the step alone, so a whole class meets the same."""
         luck = self.number * 10_000 + len(self.actions)
         state = run(self.hidden.supposed, self.states[-1], [action], self.hidden.noise, luck)[1]
@@ -67,7 +67,7 @@ class Game:
             hint="",
         )
 
-    def undone(self) -> "Game":
+    def undone(self) -> Game:
         if not self.actions:
             return self
         return replace(
@@ -79,7 +79,7 @@ class Game:
             hint="",
         )
 
-    def hinted(self) -> "Game":
+    def hinted(self) -> Game:
         planner, draws = Lookahead(self.hidden), self.beliefs[-1].draws()
         action = int(planner.plan(draws, self.states[-1][None]).values.argmax())
         return replace(self, hints=self.hints + 1, hint=explain(self.hidden, draws, self.states[-1], action, planner))

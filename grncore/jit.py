@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -21,7 +21,6 @@ Floats = NDArray[np.float64]
 Singles = NDArray[np.float32]
 # In a kernel, `int` leaves a byte unsigned, and a plain 0 has a type of its own, for which callees compile again.
 signed = cast(Callable[[Any], int], np.int64)
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class _Compilations(event.Listener):
@@ -56,7 +55,7 @@ def _fingerprint(module_name: str) -> str:
     return hashlib.sha256("".join(sources).encode()).hexdigest()[:16]
 
 
-def _compiler(**options: Any) -> Callable[[Function], Function]:
+def _compiler[Function: Callable[..., Any]](**options: Any) -> Callable[[Function], Function]:
     def compiled(function: Function) -> Function:
         config: Any = numba.config
         chosen = config.CACHE_DIR

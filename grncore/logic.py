@@ -6,14 +6,14 @@ An expression is a gene's name, a constant, or a tuple `(operator, operand, ...)
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
-from typing import Any, TypeAlias
+from typing import Any
 
 import boolean
 import numpy as np
 
 from grncore.errors import InputError, check_limit, quoted
 
-Expression: TypeAlias = str | bool | tuple[Any, ...]
+type Expression = str | bool | tuple[Any, ...]
 
 MAX_DEPTH = 150
 MAX_SYMBOLS = 50_000

@@ -52,10 +52,10 @@ class Threshold:
         """Whether being on counts as one more activator. A fractional bias leaves no ties to keep."""
         return self.tie_keeps and float(self.bias).is_integer()
 
-    def with_signs(self, signs: Mapping[str, int]) -> "Threshold":
+    def with_signs(self, signs: Mapping[str, int]) -> Threshold:
         return replace(self, inputs=(*self.inputs, *signs.items()))
 
-    def renamed(self, names: Mapping[str, str]) -> "Threshold":
+    def renamed(self, names: Mapping[str, str]) -> Threshold:
         return replace(self, inputs=tuple((names.get(name, name), sign) for name, sign in self.inputs))
 
     def as_expression(self, gene: str) -> logic.Expression:
@@ -88,14 +88,14 @@ class Logic:
         check_limit(len(logic.names_in(self.expression)), MAX_LOGIC_REGULATORS, "regulators in a logic rule")
 
     @classmethod
-    def parse(cls, text: str) -> "Logic":
+    def parse(cls, text: str) -> Logic:
         return cls(logic.parse(text))
 
     @cached_property
     def signs(self) -> Mapping[str, int | None]:
         return logic.signs_in(self.expression)
 
-    def with_signs(self, signs: Mapping[str, int]) -> "Logic":
+    def with_signs(self, signs: Mapping[str, int]) -> Logic:
         """Keep, drop or negate named regulators; join new ones as `(rule OR activators) AND NOT inhibitors`.
 
         For a regulator without a sign, +1 means as written.
@@ -111,7 +111,7 @@ class Logic:
         rule = logic.joined("or", [rule, *(name for name, sign in new.items() if sign > 0)])
         return Logic(logic.joined("and", [rule, *(logic.negated(name) for name, sign in new.items() if sign < 0)]))
 
-    def renamed(self, names: Mapping[str, str]) -> "Logic":
+    def renamed(self, names: Mapping[str, str]) -> Logic:
         return Logic(logic.rewritten(self.expression, lambda name: names.get(name, name)) or False)
 
     def as_expression(self, gene: str) -> logic.Expression:
@@ -147,7 +147,7 @@ class Network:
                     raise InputError(f"The rule of {quoted(gene)} names {quoted(regulator)}, which is not a gene.")
 
     @classmethod
-    def from_matrix(cls, matrix: ArrayLike, genes: Sequence[str] | None = None) -> "Network":
+    def from_matrix(cls, matrix: ArrayLike, genes: Sequence[str] | None = None) -> Network:
         """Build the paper's model from R, in which a row is a target and a column a regulator."""
         signs = np.asarray(matrix)
         if signs.ndim != 2 or signs.shape[0] != signs.shape[1]:
@@ -156,7 +156,7 @@ class Network:
         return cls(names, tuple(Threshold(tuple(zip(names, row, strict=False))) for row in signs.tolist()))
 
     @classmethod
-    def from_edges(cls, genes: Iterable[str], edges: Iterable[tuple[str, str, int]]) -> "Network":
+    def from_edges(cls, genes: Iterable[str], edges: Iterable[tuple[str, str, int]]) -> Network:
         inputs: dict[str, list[tuple[str, int]]] = {gene: [] for gene in genes}
         for regulator, target, sign in edges:
             inputs[target].append((regulator, sign))
@@ -182,5 +182,5 @@ class Network:
     def rule(self, gene: str) -> Rule:
         return self.rules[self.index[gene]]
 
-    def with_rules(self, rules: Mapping[str, Rule]) -> "Network":
+    def with_rules(self, rules: Mapping[str, Rule]) -> Network:
         return Network(self.genes, tuple(rules.get(gene, self.rule(gene)) for gene in self.genes))

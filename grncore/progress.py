@@ -2,14 +2,14 @@
 
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
-from typing import Any, TypeVar
+from typing import Any
 
-Outcome = TypeVar("Outcome")
-Report = TypeVar("Report")
-Work = Generator[float, None, Outcome]
+type Work[Outcome] = Generator[float, None, Outcome]
 
 
-def reporting(work: Generator[Any, None, Outcome], report: Callable[[Any], Report]) -> Generator[Report, None, Outcome]:
+def reporting[Outcome, Report](
+    work: Generator[Any, None, Outcome], report: Callable[[Any], Report]
+) -> Generator[Report, None, Outcome]:
     """The same work, with each piece of progress turned into something else."""
     while True:
         try:
@@ -19,7 +19,7 @@ def reporting(work: Generator[Any, None, Outcome], report: Callable[[Any], Repor
         yield report(progress)
 
 
-def finished(work: Generator[Any, None, Outcome]) -> Outcome:
+def finished[Outcome](work: Generator[Any, None, Outcome]) -> Outcome:
     while True:
         try:
             next(work)
@@ -27,11 +27,11 @@ def finished(work: Generator[Any, None, Outcome]) -> Outcome:
             return end.value
 
 
-def last(snapshots: Iterable[Report]) -> Report:
+def last[Report](snapshots: Iterable[Report]) -> Report:
     """The end of work that yields ever more complete results."""
     return deque(snapshots, maxlen=1)[0]
 
 
-def constant(report: Report) -> Callable[[Any], Report]:
+def constant[Report](report: Report) -> Callable[[Any], Report]:
     """For `reporting`, where a part's own progress does not matter."""
     return lambda _: report

@@ -30,14 +30,14 @@ class Project:
     def __post_init__(self) -> None:
         check_range("The puzzle's number", self.puzzle, 1, 999_999)
 
-    def renamed(self, names: Mapping[str, str]) -> "Project":
+    def renamed(self, names: Mapping[str, str]) -> Project:
         """Rename genes in the network, the drawing and the measurements."""
         names = {old: new.strip() for old, new in names.items()}
         problem = rename_genes(self.problem, names)
         layout = tuple((names.get(gene, gene), x, y) for gene, x, y in self.layout)
         return self.changed(problem=problem, layout=layout, notebook=self.notebook.renamed(self.problem.genes, names))
 
-    def changed(self, **changes: Any) -> "Project":
+    def changed(self, **changes: Any) -> Project:
         """Apply changes, and drop what they outdate."""
         new = replace(self, **changes)
         rewired = (new.problem.network, new.problem.unknown) != (self.problem.network, self.problem.unknown)
@@ -63,7 +63,7 @@ class Loaded:
     def problem(self) -> Problem:
         return self.project.problem
 
-    def into(self, old: Project) -> "Loaded":
+    def into(self, old: Project) -> Loaded:
         """A bare network replaces only the network. With the same genes it is a correction, and more is kept."""
         if self.whole:
             return self

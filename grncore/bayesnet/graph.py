@@ -32,7 +32,7 @@ class Dag:
         self.order()
 
     @classmethod
-    def from_parents(cls, variables: tuple[str, ...], parents: Parents) -> "Dag":
+    def from_parents(cls, variables: tuple[str, ...], parents: Parents) -> Dag:
         return cls(
             variables,
             tuple((variables[p], child) for child, bits in zip(variables, parents, strict=True) for p in members(bits)),

@@ -31,14 +31,14 @@ class Samples:
     def manipulated_bits(self) -> int:
         return sum(1 << at for at in np.flatnonzero(self.touched).tolist())
 
-    def reordered(self, names: Sequence[str]) -> "Samples":
+    def reordered(self, names: Sequence[str]) -> Samples:
         if tuple(names) == self.variables:
             return self
         order = [self.variables.index(find_name(name, self.variables, "column")) for name in names]
         states = tuple(self.states[at] for at in order)
         return Samples(tuple(names), states, self.values[:, order], self.manipulated[:, order], self.notices)
 
-    def joined(self, more: "Samples") -> "Samples":
+    def joined(self, more: Samples) -> Samples:
         return replace(
             self,
             values=np.vstack([self.values, more.values]),

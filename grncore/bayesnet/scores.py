@@ -32,6 +32,7 @@ class Scorer:
     def __init__(self, samples: Samples, prior_size: float = 1.0) -> None:
         self.samples, self.prior_size = samples, float(prior_size)
         self.sizes = np.array([len(states) for states in samples.states])
+        self._columns: NDArray[Any]
         self._summaries: dict[bytes, tuple[NDArray[Any], ...]] = {}
         self._subsets: dict[tuple[int, tuple[int, ...]], Floats] = {}
         if samples.discrete:

@@ -45,7 +45,7 @@ class BayesWork:
             raise InputError("The Bayesian network's parameters belong to another graph.")
         self.dag.bits(self.manipulated)
 
-    def with_graph(self, graph: Dag | BayesNet, layout: Layout = ()) -> "BayesWork":
+    def with_graph(self, graph: Dag | BayesNet, layout: Layout = ()) -> BayesWork:
         dag, network = (graph.dag, graph) if isinstance(graph, BayesNet) else (graph, None)
         manipulated = tuple(name for name in self.manipulated if name in dag.variables)
         return replace(
@@ -56,7 +56,7 @@ class BayesWork:
             manipulated=manipulated,
         )
 
-    def renamed(self, old: str, new: str, layout: Layout) -> "BayesWork":
+    def renamed(self, old: str, new: str, layout: Layout) -> BayesWork:
         def name(variable: str) -> str:
             return new.strip() if variable == old else variable
 
@@ -64,5 +64,5 @@ class BayesWork:
         network = self.network and replace(self.network, dag=dag)
         return replace(self, dag=dag, network=network, layout=layout, manipulated=tuple(map(name, self.manipulated)))
 
-    def without_samples(self) -> "BayesWork":
+    def without_samples(self) -> BayesWork:
         return replace(self, table=None, required=(), forbidden=())

@@ -124,7 +124,7 @@ def from_link(token: str) -> Project:
     inflater = zlib.decompressobj()
     try:
         data = inflater.decompress(base64.urlsafe_b64decode(token + "=="), _MAX_LINK_BYTES + 1)
-    except (ValueError, zlib.error):
+    except ValueError, zlib.error:
         data = b""
     check_limit(len(data), _MAX_LINK_BYTES, "bytes in a link, once unpacked,")
     if not inflater.eof:

@@ -38,7 +38,7 @@ class Steps(NamedTuple):
         """The readings taken at face value, with off for what is hidden."""
         return np.where(self.effects > FLIP, self.effects - OFF, self.seen > 0).astype(np.uint8)
 
-    def until(self, step: int) -> "Steps":
+    def until(self, step: int) -> Steps:
         return Steps._make(array[:step] for array in self)
 
 

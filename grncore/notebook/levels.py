@@ -118,7 +118,7 @@ def binarised(
 
 
 def _in_ct_range(finite: Floats) -> bool:
-    return len(finite) > 0 and _CT_RANGE[0] <= finite.min() and 20 < finite.max() <= _CT_RANGE[1]
+    return bool(len(finite) and _CT_RANGE[0] <= finite.min() and 20 < finite.max() <= _CT_RANGE[1])
 
 
 def looks_like_ct(notebook: Notebook, genes: Sequence[str]) -> bool:

@@ -56,14 +56,14 @@ class Notebook:
                 found[gene] = (exact or loose)[0]
         return found
 
-    def with_columns(self, genes: Sequence[str]) -> "Notebook":
+    def with_columns(self, genes: Sequence[str]) -> Notebook:
         """Add an empty column for each gene that has none."""
         known = self.column_of(genes)
         new = tuple(gene for gene in genes if gene not in known)
         readings = tuple(reading._replace(values=reading.values + ("",) * len(new)) for reading in self.readings)
         return replace(self, columns=self.columns + new, readings=readings)
 
-    def with_reading(self, values: Mapping[str, str], **labels: str) -> "Notebook":
+    def with_reading(self, values: Mapping[str, str], **labels: str) -> Notebook:
         wide = self.with_columns(list(values))
         cells = {at: values[gene] for gene, at in wide.column_of(values).items()}
         row = tuple(cells.get(at, "") for at in range(len(wide.columns)))
@@ -71,7 +71,7 @@ class Notebook:
         reading = Reading(f"row {len(self.readings) + 1}", series, replicate, condition, time, perturbation, row)
         return replace(wide, readings=(*wide.readings, reading))
 
-    def renamed(self, genes: Sequence[str], names: Mapping[str, str]) -> "Notebook":
+    def renamed(self, genes: Sequence[str], names: Mapping[str, str]) -> Notebook:
         """Follow genes to their new names, in columns, thresholds and perturbations."""
         new = {at: names[gene] for gene, at in self.column_of(genes).items() if gene in names}
         texts = {text for reading in self.readings for text in (reading.condition, reading.perturbation)}

@@ -29,7 +29,7 @@ class Forecast(NamedTuple):
 
 def entropy(chances: Floats, axis: int | None = None) -> Floats:
     chances = np.clip(chances, 1e-300, 1)
-    return -(chances * np.log2(chances)).sum(axis=axis)
+    return np.asarray(-(chances * np.log2(chances)).sum(axis=axis))
 
 
 def _information(joint: Floats) -> float:
