@@ -3,6 +3,7 @@
 import mimetypes
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
@@ -40,6 +41,23 @@ def guarded() -> Iterator[None]:
         st.error(safe(error))
 
 
+def _watch(widget: Any, subject: Any, key: str, changed: Callable[[Any], None], **options: Any) -> None:
+    """Draw a widget, and call `changed` once with each new value.
+
+    A slow browser repeats the last value of a widget that has gone, and Streamlit takes that for a change.
+    """
+    seen = deepcopy(st.session_state.get(key))
+
+    def reported() -> None:
+        nonlocal seen
+        if (value := st.session_state[key]) != seen:
+            seen = deepcopy(value)
+            changed(value)
+
+    widget(subject, key=key, on_change=reported, **options)
+    seen = deepcopy(st.session_state[key])
+
+
 def bound(widget: Any, label: str, value: Any, apply: Callable[[Any], object], name: str = "", **options: Any) -> None:
     """A widget that shows `value`, and is replaced by a new one when anything else changes that.
 
@@ -56,7 +74,7 @@ def bound(widget: Any, label: str, value: Any, apply: Callable[[Any], object], n
         options["default"] = [item for item in value if item in choices]
     else:
         options["index"] = choices.index(value) if value in choices else None
-    widget(label, key=key, on_change=lambda: attempt(name, apply, st.session_state[key]), **options)
+    _watch(widget, label, key, lambda new: attempt(name, apply, new), **options)
     trouble(name)
 
 
@@ -149,11 +167,12 @@ def sheet(name: str, frame: pd.DataFrame, apply: Callable[[pd.DataFrame], object
         kept.base, kept.generation = frame, kept.generation + 1
     kept.expected, key = frame, f"{name} {kept.generation}"
 
-    def edited() -> None:
-        attempt(name, apply, _with_edits(kept.base, st.session_state[key]))
-        kept.expected = pd.DataFrame() if f"trouble {name}" in st.session_state else None
+    def edited(edits: Any) -> None:
+        if key == f"{name} {kept.generation}":  # Late edits to an earlier table would land on other rows.
+            attempt(name, apply, _with_edits(kept.base, edits))
+            kept.expected = pd.DataFrame() if f"trouble {name}" in st.session_state else None
 
-    st.data_editor(kept.base, key=key, on_change=edited, placeholder="", **options)
+    _watch(st.data_editor, kept.base, key, edited, placeholder="", **options)
     trouble(name)
 
 
