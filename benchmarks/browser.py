@@ -159,7 +159,10 @@ class Visitor:
 
     def edit_cell(self, row, column, text):
         """In the first editable grid, by keyboard."""
-        self.main.get_by_test_id("stDataFrame").last.locator(".dvn-scroller").click(position={"x": 40, "y": 50})
+        grid = self.main.get_by_test_id("stDataFrame").last
+        grid.locator(".dvn-scroller").hover(position={"x": 40, "y": 50})
+        self.page.wait_for_timeout(300)  # The grid can miss a click that comes in the instant that the mouse does.
+        grid.locator(".dvn-scroller").click(position={"x": 40, "y": 50})
         for key in ["ArrowDown"] * row + ["ArrowRight"] * column + ["Enter"]:
             self.page.wait_for_timeout(60)
             self.page.keyboard.press(key)

@@ -1,4 +1,5 @@
 from playwright.sync_api import expect
+from streamlit.proto.BackMsg_pb2 import BackMsg
 
 from benchmarks.browser import Server, Visitor
 
@@ -53,7 +54,46 @@ def test_popovers_show_the_settings_and_change_only_what_is_typed(visit):
     user.reads("Steps", "50")
     user.page.keyboard.press("Escape")
     before["settings"]["training"]["episodes"], before["settings"]["seed"] = 1000, 1
-    assert all(user.saved()[part] == before[part] for part in ("settings", "noise"))
+    after = user.saved()
+    assert (after["settings"], after["noise"]) == (before["settings"], before["noise"])
+
+
+def test_a_slow_browser_repeating_old_values_takes_nothing_back(visit):
+    user, reruns = visit(), []
+
+    def relay(socket):
+        server = socket.connect_to_server()
+
+        def send(frame):
+            if (message := BackMsg.FromString(frame)).HasField("rerun_script"):
+                reruns.append((server, message))
+            server.send(frame)
+
+        socket.on_message(send)
+
+    def click_and_lag(name):
+        """Send the click's values again, as a timer does when the browser has not yet drawn the answer."""
+        reruns.clear()
+        user.click(name)
+        server, message = reruns[0]
+        values = message.rerun_script.widget_states.widgets
+        values.remove(next(value for value in values if value.trigger_value))
+        message.rerun_script.ClearField("cached_message_hashes")
+        server.send(message.SerializeToString())
+        user.settle()
+
+    user.page.route_web_socket("**/stream", relay)
+    user.refresh()
+    user.click("Settings")
+    user.page.keyboard.press("Escape")
+    click_and_lag("Train again")
+    assert user.saved()["settings"]["seed"] == 1
+    user.go("Network")
+    before = user.saved()["genes"]
+    user.edit_cell(2, 2, "-1")
+    assert user.saved()["genes"] != before
+    click_and_lag("Undo")
+    assert user.saved()["genes"] == before
 
 
 def test_long_training_stops_continues_and_survives_a_page_switch(visit):
