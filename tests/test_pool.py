@@ -21,6 +21,15 @@ def test_an_endless_job_starves_nobody_and_an_error_stays_with_its_job():
     present.clear()
 
 
+def test_newcomers_go_first_but_not_for_ever():
+    pool = Pool(lambda name: True, workers=0)
+    old, new = pool.watch("old", itertools.count, "a"), pool.watch("new", itertools.count, "b")
+    old.served, old.born = 1.5, new.born - 5
+    assert pool._next() is new
+    old.born = new.born - 60
+    assert pool._next() is old
+
+
 def test_identical_work_is_shared_and_stops_with_its_last_watcher():
     present, gone = {"a", "b"}, threading.Event()
     pool = Pool(lambda name: name in present or gone.set(), workers=1)

@@ -11,6 +11,7 @@ from typing import Any
 from grncore.errors import InputError
 
 _SLICE_SECONDS = 0.03
+_SENIORITY = 0.03  # Seconds of work forgiven for each second of age, or a stream of newcomers would starve a job.
 _KEPT_JOBS = 40  # Of those that nobody watches,
 _KEPT_SECONDS = 120.0  # and for how long an unfinished one can be continued.
 
@@ -23,6 +24,7 @@ class Job:
     served: float = 0.0  # Seconds of work so far.
     busy: bool = False
     watchers: set[str] = field(default_factory=set)
+    born: float = field(default_factory=time.monotonic)
     touched: float = field(default_factory=time.monotonic)
     ended: threading.Event = field(default_factory=threading.Event)
 
@@ -64,7 +66,7 @@ class Pool:
         for key in {*stale, *paused[: -_KEPT_JOBS // 4], *(key for key, _ in idle[:-_KEPT_JOBS])}:
             del self.jobs[key]
         ready = [job for job in self.jobs.values() if job.work and job.watchers and not job.busy]
-        return min(ready, key=lambda job: job.served, default=None)
+        return min(ready, key=lambda job: job.served + _SENIORITY * job.born, default=None)
 
     def _serve(self) -> None:
         while True:
