@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -105,7 +106,7 @@ def _heatmap(structure: Structure) -> figures.Figure:
         "colorbar": {"tickformat": ".0%", "thickness": 12},
     }
     cells["hovertemplate"] = "%{y} → %{x}: %{z:.0%}<extra></extra>"
-    axes = {
+    axes: dict[str, Any] = {
         "xaxis": figures.named_axis(names, title={"text": "To"}),
         "yaxis": figures.rows_axis(names) | {"title": {"text": "From"}},
     }

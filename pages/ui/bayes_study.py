@@ -1,6 +1,7 @@
 """The active-learning studies, live."""
 
 from dataclasses import replace
+from typing import Any
 
 import streamlit as st
 
@@ -49,7 +50,7 @@ def show() -> None:
                 (part["low"].to_numpy(), part["high"].to_numpy()),
             )
         ]
-        axes = {
+        axes: dict[str, Any] = {
             "xaxis": figures.axis("Experiments", range=[0, study.experiments], dtick=1),
             "yaxis": figures.axis("Edge error", rangemode="tozero"),
         }

@@ -21,11 +21,18 @@ _PATTERNS = ("/", "", "")
 _MOST_ROWS = 40  # The browser takes seconds to lay out hundreds of labels.
 
 
-def figure(traces: Sequence[Trace], height: int = 340, **layout: Any) -> Figure:
+def _margins(x_axis: Mapping[str, Any], y_axis: Mapping[str, Any], top: int) -> dict[str, int]:
+    """About what the axes need. Plotly widens a margin that is too small, but then lays everything out twice."""
+    letters = max(map(len, y_axis.get("ticktext", ["100%"])), default=0)
+    left = min(30 + 7 * letters, 160) + 28 * ("title" in y_axis)
+    return {"l": left, "r": 18, "t": top, "b": 72 if x_axis.get("showticklabels", True) else 42}
+
+
+def figure(traces: Sequence[Trace], height: int = 340, top: int = 42, **layout: Any) -> Figure:
     base = {
         "height": height,
         "template": {"layout": {}},  # The browser adds the theme; the default template only costs time to copy.
-        "margin": {"l": 10, "r": 10, "t": 36, "b": 10},
+        "margin": _margins(layout.get("xaxis", {}), layout.get("yaxis", {}), top),
         "legend": {
             "orientation": "h",
             "x": 0,
@@ -178,13 +185,12 @@ def timeline(genes: Sequence[str], states: Bits, marks: Sequence[tuple[int, int]
     crosses |= {"marker": {"symbol": "x", "size": 9, "color": colours.INHIBITS}, "showlegend": False}
     span = max(len(states), 12)
     x_axis = axis("Step", range=[-0.5, span - 0.5], dtick=max(1, span // 12), zeroline=False)
-    margin = {"l": 10, "r": 10, "t": 8, "b": 10}
     return figure(
         [cells, crosses],
         70 + (26 if len(genes) < 15 else 16) * len(genes),
         xaxis=x_axis,
         yaxis=rows_axis(genes) | note,
-        margin=margin,
+        top=8,
     )
 
 
@@ -196,7 +202,4 @@ def run_picture(problem: Problem, states: Bits, actions: Sequence[Action]) -> Fi
 def ranking(names: Sequence[object], values: Sequence[float], title: str) -> Figure:
     bars = {"type": "bar", "orientation": "h", "x": numbers(values), "marker": {"color": colours.ACTIVATES}}
     bars["hovertemplate"] = "%{y}: %{x:.3g}<extra></extra>"
-    margin = {"l": 10, "r": 10, "t": 8, "b": 10}
-    return figure(
-        [bars], 70 + 24 * len(names), xaxis=axis(title, rangemode="tozero"), yaxis=rows_axis(names), margin=margin
-    )
+    return figure([bars], 70 + 24 * len(names), xaxis=axis(title, rangemode="tozero"), yaxis=rows_axis(names), top=8)

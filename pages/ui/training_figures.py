@@ -66,7 +66,7 @@ def _learning(lessons: Sequence[Lesson]) -> list[Trace]:
 
 def learning_curve(now: Comparison) -> Figure:
     x_axis = axis("Training episodes", range=[0, now.planned_episodes or 1])
-    return figure(_learning(now.lessons), 190, xaxis=x_axis, yaxis=axis("", rangemode="tozero"))
+    return figure(_learning(now.lessons), 200, xaxis=x_axis, yaxis=axis("", rangemode="tozero"))
 
 
 def replay(now: Comparison) -> Figure:
