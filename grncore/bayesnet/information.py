@@ -103,33 +103,43 @@ def _fill_cells(strides: Ints, values: Ints, cells: Ints) -> None:
 
 
 @kernel
-def _log_predictive(urns: _Urns, family: int, states: int, values: Ints, cells: Ints) -> float:
+def _log_predictive(urns: _Urns, family: int, states: int, values: Ints, cells: Ints, counts: Floats) -> float:
+    """`counts` is working space that equals the urns' counts before and after."""
     _fill_cells(urns.strides[family], values, cells)
-    counts, own, total, above, below = urns.counts[urns.start[family] :], values[urns.child[family]], 0.0, 1.0, 1.0
-    for row, cell in enumerate(cells):
-        above, below = above * counts[cell + own[row]], below * counts[cell + states]
-        counts[cell + own[row]] += 1
-        counts[cell + states] += 1
+    start, own = urns.start[family], values[urns.child[family]]
+    total, above, below = 0.0, 1.0, 1.0
+    for row in range(len(cells)):
+        drawn, whole = np.uint64(start + cells[row] + own[row]), np.uint64(start + cells[row] + states)
+        above, below = above * counts[drawn], below * counts[whole]
+        counts[drawn] += 1
+        counts[whole] += 1
         if row % 32 == 31:
             total, above, below = total + math.log(above / below), 1.0, 1.0
-    for row, cell in enumerate(cells):
-        counts[cell + own[row]] -= 1
-        counts[cell + states] -= 1
+    for row in range(len(cells)):
+        drawn, whole = np.uint64(start + cells[row] + own[row]), np.uint64(start + cells[row] + states)
+        counts[drawn], counts[whole] = urns.counts[drawn], urns.counts[whole]
     return total + math.log(above / below)
 
 
 @allocating
-def _edge_doubt(draws: Bits, logs: Floats) -> float:
-    """The sum over pairs of the entropy of their relation, in bits, with the draws weighted by exp(logs)."""
-    edges, top, total, doubt = np.zeros(draws.shape[1:]), logs.max(), 0.0, 0.0
-    flat = edges.reshape(-1)
-    for at in range(len(draws)):
+def _edge_doubt(urns: _Urns, family_of: Ints, scores: Floats) -> float:
+    """The sum over pairs of the entropy of their relation, in bits, with draws weighted by their families' scores."""
+    (draws, size), total, doubt = family_of.shape, 0.0, 0.0
+    logs, weights, edges = np.zeros(draws), np.zeros(len(scores)), np.zeros((size, size))
+    for at in range(draws):
+        for child in range(size):
+            logs[at] += scores[np.uint64(family_of[at, child])]
+    top = logs.max()
+    for at in range(draws):
         if logs[at] > top - 8:
-            weight, dag = math.exp(logs[at] - top), draws[at].reshape(-1)
+            weight = math.exp(logs[at] - top)
             total += weight
-            for cell in range(len(flat)):
-                flat[cell] += weight * dag[cell]
-    for a in range(len(edges)):
+            for child in range(size):
+                weights[np.uint64(family_of[at, child])] += weight
+    for family, child in enumerate(urns.child):
+        for parent in range(size):
+            edges[parent, child] += weights[family] * (urns.strides[family, parent] > 0)
+    for a in range(size):
         for b in range(a):
             for weight in (edges[a, b], edges[b, a], total - edges[a, b] - edges[b, a]):
                 doubt -= weight / total * math.log2(max(weight / total, 1e-300))
@@ -139,17 +149,15 @@ def _edge_doubt(draws: Bits, logs: Floats) -> float:
 @allocating
 def _gains(urns: _Urns, sizes: Ints, draws: Bits, family_of: Ints, rows: int, stream: Ints) -> Floats:
     values, cells = np.zeros((len(sizes), rows), np.int64), np.empty(rows, np.int64)
-    scores, logs = np.empty(len(urns.child)), np.zeros(len(draws))
-    gains = np.full(len(sizes), _edge_doubt(draws, logs))
+    scores, counts = np.zeros(len(urns.child)), urns.counts.copy()
+    gains = np.full(len(sizes), _edge_doubt(urns, family_of, scores))
     for target in range(len(sizes)):
         luck = stream.copy()  # Every manipulation meets the same worlds.
         for world in range(_WORLDS):
             _simulate(urns, sizes, draws[world], family_of[world], target, luck, values)
+            scores[:] = 0.0
             for family, child in enumerate(urns.child):
-                scores[family] = 0.0 if child == target else _log_predictive(urns, family, sizes[child], values, cells)
-            for at in range(len(draws)):
-                logs[at] = 0.0
-                for family in family_of[at]:
-                    logs[at] += scores[family]
-            gains[target] -= _edge_doubt(draws, logs) / _WORLDS
+                if child != target:
+                    scores[family] = _log_predictive(urns, family, sizes[child], values, cells, counts)
+            gains[target] -= _edge_doubt(urns, family_of, scores) / _WORLDS
     return np.maximum(gains, 0.0)
