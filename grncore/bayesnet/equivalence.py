@@ -80,7 +80,8 @@ def _oriented(pdag: Pdag, arrows: list[tuple[int, int]]) -> Pdag:
     return Pdag(tuple(parents), tuple(neighbours))
 
 
-def _component(neighbours: Parents, variable: int) -> tuple[list[int], Parents]:
+@lru_cache(maxsize=4096)
+def _component(neighbours: Parents, variable: int) -> tuple[tuple[int, ...], Parents]:
     """The variables that undirected edges join to this one, and those edges, renumbered from 0."""
     inside = frontier = 1 << variable
     while frontier:
@@ -89,7 +90,7 @@ def _component(neighbours: Parents, variable: int) -> tuple[list[int], Parents]:
             reached |= neighbours[member]
         inside, frontier = inside | reached, reached & ~inside
     place = {member: at for at, member in enumerate(members(inside))}
-    return list(place), tuple(sum(1 << place[other] for other in members(neighbours[member])) for member in place)
+    return tuple(place), tuple(sum(1 << place[other] for other in members(neighbours[member])) for member in place)
 
 
 def _both_ways(neighbours: Parents) -> list[tuple[int, int]]:

@@ -1,9 +1,9 @@
 """Directed acyclic graphs over named variables. Algorithms see one as a bit set of parents for each variable."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from graphlib import CycleError, TopologicalSorter
 
 from grncore.errors import MAX_VARIABLES, InputError, check_limit, check_names, find_name, quoted
@@ -12,10 +12,13 @@ Parents = tuple[int, ...]
 Pairs = tuple[tuple[str, str], ...]
 
 
-def members(bits: int) -> Iterator[int]:
+@lru_cache(maxsize=4096)
+def members(bits: int) -> tuple[int, ...]:
+    found = []
     while bits:
-        yield (bits & -bits).bit_length() - 1
+        found.append((bits & -bits).bit_length() - 1)
         bits &= bits - 1
+    return tuple(found)
 
 
 @dataclass(frozen=True)

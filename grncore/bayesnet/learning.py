@@ -67,7 +67,8 @@ class Structure:
 
 
 def parents_of(dag: Bits) -> Parents:
-    return tuple(int.from_bytes(row.tobytes(), "little") for row in np.packbits(dag.T, axis=1, bitorder="little"))
+    packed, width = np.packbits(dag.T, axis=1, bitorder="little").tobytes(), (len(dag) + 7) // 8
+    return tuple(int.from_bytes(packed[at * width : (at + 1) * width], "little") for at in range(len(dag)))
 
 
 def _rules(variables: tuple[str, ...], required: Pairs, forbidden: Pairs) -> Ints:
@@ -85,13 +86,14 @@ def _rules(variables: tuple[str, ...], required: Pairs, forbidden: Pairs) -> Int
 
 def _families(scorer: Scorer, candidates: Ints, rules: Ints, edge_prior: float) -> Work[Families]:
     subsets = np.arange(2 ** candidates.shape[1])
-    scores = np.tile(edge_prior * np.bitwise_count(subsets), (len(candidates), 1))
-    for child, own in enumerate(candidates):
-        scores[child] += scorer.subsets(child, tuple(own.tolist()))
-        for place in np.flatnonzero(rules[own, child]):
-            scores[child, (subsets >> place & 1) != (rules[own[place], child] > 0)] = -np.inf
+    scores = np.empty((len(candidates), len(subsets)))
+    for child, own in enumerate(candidates.tolist()):
+        scores[child] = scorer.subsets(child, tuple(own))
         yield child / len(candidates)
-    return families_of(np.ascontiguousarray(candidates), scores)
+    ruled = rules[candidates, np.arange(len(candidates))[:, None]]
+    for child, place in np.argwhere(ruled).tolist():
+        scores[child, (subsets >> place & 1) != (ruled[child, place] > 0)] = -np.inf
+    return families_of(np.ascontiguousarray(candidates), scores + edge_prior * np.bitwise_count(subsets))
 
 
 def learning(
