@@ -104,7 +104,10 @@ def _fill_cells(strides: Ints, values: Ints, cells: Ints) -> None:
 
 @kernel
 def _log_predictive(urns: _Urns, family: int, states: int, values: Ints, cells: Ints, counts: Floats) -> float:
-    """`counts` is working space that equals the urns' counts before and after."""
+    """`counts` equals the urns' counts before and after: copying back is quicker than subtracting.
+
+    Indices are unsigned, which spares numba's check for negative ones.
+    """
     _fill_cells(urns.strides[family], values, cells)
     start, own = urns.start[family], values[urns.child[family]]
     total, above, below = 0.0, 1.0, 1.0

@@ -110,7 +110,7 @@ def _heatmap(structure: Structure) -> figures.Figure:
         "xaxis": figures.named_axis(names, title={"text": "To"}),
         "yaxis": figures.rows_axis(names) | {"title": {"text": "From"}},
     }
-    return figures.figure([cells], max(400, 12 * len(names)), margin={"l": 10, "r": 10, "t": 8, "b": 10}, **axes)
+    return figures.figure([cells], max(400, 12 * len(names)), top=8, **axes)
 
 
 def _results(learned: Learned) -> None:

@@ -171,11 +171,4 @@ def policy_edge_grid(now: Comparison, shown: Sequence[str], edges: Sequence[int]
                 }
                 notes.append({"text": colours.title_of(policy), "showarrow": False, "font": {"size": 14}, **place})
     legend = {"orientation": "h", "x": 0, "y": 1, "yref": "container", "yanchor": "top"}
-    return figure(
-        traces,
-        120 + 115 * len(edges),
-        annotations=notes,
-        legend=legend,
-        margin={"l": 10, "r": 10, "t": 56, "b": 10},
-        **layout,
-    )
+    return figure(traces, 120 + 115 * len(edges), top=56, annotations=notes, legend=legend, **layout)
