@@ -3,6 +3,7 @@
 import math
 import re
 import warnings
+from functools import cache, partial
 from typing import Any
 from urllib.parse import quote, unquote
 
@@ -45,6 +46,20 @@ def _read_list(table: Table) -> Dag:
     )
 
 
+@cache
+def _reader_class() -> Any:
+    """pgmpy's reader, with its grammars built once: they cost most of a second and much memory for each file."""
+    from pgmpy.readwrite import BIFReader
+
+    class Reader(BIFReader):
+        get_variable_grammar = staticmethod(cache(partial(BIFReader.get_variable_grammar, None)))
+        get_probability_grammar = staticmethod(cache(partial(BIFReader.get_probability_grammar, None)))
+
+    # pyparsing finishes a grammar at its first use, which two threads must not do together.
+    Reader(string="variable a { type discrete [ 1 ] { x }; }\nprobability ( a ) { table 1; }\n")
+    return Reader
+
+
 def _read_bif(text: str) -> BayesNet:
     sizes = {
         name.strip().lower(): int(size)
@@ -54,11 +69,10 @@ def _read_bif(text: str) -> BayesNet:
     for family in re.findall(r"probability\s*\(([^)]{1,9999})\)", text):  # pgmpy would allocate these unseen.
         cells = math.prod(sizes.get(name.strip().lower(), 2) for name in re.split("[|,]", family))
         check_limit(cells, MAX_TABLE_CELLS, f"probabilities in the table of {quoted(family.strip())}")
-    from pgmpy.readwrite import BIFReader
-
+    reader = _reader_class()
     try:
         with warnings.catch_warnings(action="ignore"):
-            return _network_of(BIFReader(string=re.sub(r"\}[ \t]+$", "}", text, flags=re.MULTILINE) + "\n"))
+            return _network_of(reader(string=re.sub(r"\}[ \t]+$", "}", text, flags=re.MULTILINE) + "\n"))
     except InputError:
         raise
     except Exception as error:  # pgmpy lets through whatever its parser raises.
