@@ -121,6 +121,9 @@ def test_calls_that_depend_on_the_step_are_flagged():
         ("time,ATM\n0,1\n,1\n", "Line 3.*time is missing"),
         ("time,condition,ATM\n0,AMT KO,1\n", "Line 2.*AMT"),
         ("time,condition,ATM\n0,p53 KO,1\n1,,1\n", "Line 3.*condition is empty"),
+        ("condition,ATM\np53 KO,1\n,1\n,0\n", "Line 3.*condition is empty.*line 2"),
+        ("condition,rep,time,ATM\np53 KO,1,0,1\n,2,0,1\n,1,1,0\n,2,1,0\n", "Line 4.*condition is empty.*line 2"),
+        ("t,condition,ATM\n2,p53 KO,1\n1,,1\n0,,1\n", "Line 3.*condition is empty"),
         ("time,ATM,ATM\n0,1,1\n", "more than one column for ATM"),
         ("time,X\n0,1\n", "No column or row is named after a gene"),
         ("time,ATM\n0,22.5\n1,31.0\n", "qPCR"),
@@ -133,6 +136,16 @@ def test_calls_that_depend_on_the_step_are_flagged():
 def test_ambiguous_or_bad_series_name_the_cause(text, message):
     with pytest.raises(InputError, match=message):
         evidence_of(P53, read_notebook(text.encode(), P53.genes))
+
+
+@pytest.mark.parametrize(
+    "rows",
+    ["K0 K1 K2 W0 W1 W2", "K0 W0 K1 W1 K2 W2", "W0 K0 W1 K1 W2 K2", "W2 K2 W1 K1 W0 K0", "K K K W W W"],
+)
+def test_an_empty_condition_beside_a_labelled_run_is_wild_type(rows):
+    lines = [f"{'p53 KO' * (row[0] == 'K')},{row[1:]},1" for row in rows.split()]
+    evidence = evidence_of(P53, read_notebook("\n".join(["condition,time,ATM", *lines]).encode(), P53.genes))
+    assert sorted(evidence.held[run].any(axis=1).tolist() for run in evidence.runs) == [[False] * 3, [True] * 3]
 
 
 def test_ct_values_flat_genes_and_moved_thresholds():

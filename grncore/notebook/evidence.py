@@ -137,20 +137,18 @@ def _times(notebook: Notebook) -> tuple[Floats, str]:
 def _runs(notebook: Notebook, times: Floats, held: Bits) -> list[list[int]]:
     """Also numbers the rows of each run, where `times` has none."""
     groups: dict[object, list[int]] = defaultdict(list)
+    named: list[int] = []  # The group of the last row that named a condition.
     for row, reading in enumerate(notebook.readings):
-        key = reading.series.casefold(), reading.replicate.casefold(), held[row].tobytes()
-        above, earlier = notebook.readings[row - 1], groups.get(key, [row])[-1]
-        carries_on = (
-            row
-            and (above.series, above.replicate) == (reading.series, reading.replicate)
-            and times[row - 1] < times[row]
-        )
-        if carries_on and held[row - 1].any() and not reading.condition and not times[earlier] < times[row]:
+        group = groups[reading.series.casefold(), reading.replicate.casefold(), held[row].tobytes()]
+        if reading.condition:
+            named = group
+        elif named and held[named[-1]].any() and _may_continue(notebook, times, row, named, group):
+            above = notebook.readings[named[-1]]
             raise InputError(
-                f"{reading.place.capitalize()}: "
-                f"The condition is empty, but {quoted(above.condition)} on the row above. Fill it in on every row."
+                f"{reading.place.capitalize()}: The condition is empty, but {quoted(above.condition)} "
+                f"on {above.place}. Fill it in on every row, with WT for none."
             )
-        groups[key].append(row)
+        group.append(row)
     runs: list[list[int]] = []
     for rows in groups.values():
         if np.isnan(times[rows[0]]):
@@ -169,6 +167,16 @@ def _runs(notebook: Notebook, times: Floats, held: Bits) -> list[list[int]]:
             else [part.tolist() for part in np.split(np.array(rows), np.flatnonzero(gaps < 0) + 1)]
         )
     return sorted(runs, key=max)
+
+
+def _may_continue(notebook: Notebook, times: Floats, row: int, perturbed: list[int], wild: list[int]) -> bool:
+    """Whether a row with no condition looks like more of a perturbed run, as under a merged cell."""
+    reading, above = notebook.readings[row], notebook.readings[perturbed[-1]]
+    if (above.series, above.replicate) != (reading.series, reading.replicate):
+        return False
+    now, then, wild_time = times[row], times[perturbed[-1]], times[wild[-1]] if wild else np.nan
+    alone = len(perturbed) == 1 and then != now and then != wild_time  # With no times, or newest first.
+    return bool((then < now or alone) and not wild_time < now)
 
 
 def _step(notebook: Notebook, times: Floats, gaps: Floats, unit: str) -> tuple[float, str]:
