@@ -30,6 +30,14 @@ def test_newcomers_go_first_but_not_for_ever():
     assert pool._next() is old
 
 
+def test_a_pause_earns_no_seniority():
+    pool = Pool(lambda name: True, workers=0)
+    paused, new = pool.watch("paused", itertools.count, "a"), pool.watch("new", itertools.count, "b")
+    pool.leave(paused, "a")
+    paused.served, paused.born, paused.touched = 1.5, new.born - 65, new.born - 60
+    assert pool.watch("paused", itertools.count, "a") is paused and pool._next() is new
+
+
 def test_identical_work_is_shared_and_stops_with_its_last_watcher():
     present, gone = {"a", "b"}, threading.Event()
     pool = Pool(lambda name: name in present or gone.set(), workers=1)

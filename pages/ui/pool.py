@@ -42,8 +42,11 @@ class Pool:
     def watch(self, key: Hashable, start: Callable[[], Iterator[Any]], watcher: str) -> Job:
         with self.changed:
             job = self.jobs[key] = self.jobs.pop(key) if key in self.jobs else Job(start())
+            now = time.monotonic()
+            if not job.watchers:
+                job.born += now - job.touched  # A pause is not a wait.
             job.watchers.add(watcher)
-            job.touched = time.monotonic()
+            job.touched = now
             self.changed.notify_all()
         return job
 
