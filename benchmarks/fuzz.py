@@ -97,12 +97,14 @@ def main(seconds):
         try:
             with suppress(InputError):
                 read(data)
+            signal.alarm(0)
         except (Exception, KeyboardInterrupt) as error:
-            place = [frame for frame in traceback.extract_tb(error.__traceback__) if "grncore" in frame.filename][-1]
+            signal.alarm(0)
+            frames = traceback.extract_tb(error.__traceback__)
+            place = next((frame for frame in reversed(frames) if "grncore" in frame.filename), frames[0])
             failures[key := (place.name, place.lineno, type(error).__name__)] += 1
             if failures[key] == 1:
                 print(key, error, data[:200], flush=True)
-        signal.alarm(0)
         slowest = max(slowest, time.monotonic() - began)
     print(f"{count:,} inputs in {seconds} s under a 1 GB cap: {failures.total()} failures, slowest {slowest:.2f} s")
     return bool(failures)

@@ -1,6 +1,7 @@
 import json
 import math
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache
 from itertools import combinations, permutations, product
@@ -23,6 +24,7 @@ from grncore.bayesnet.model import fitted, random_dag, random_network
 from grncore.bayesnet.scores import Scorer, score
 from grncore.bayesnet.study import STUDIES, run_study
 from grncore.bayesnet.summary import large
+from grncore.formats import bif
 from grncore.formats.bif import read_graph, write_bif
 from grncore.formats.samples import read_samples, write_samples
 from tests.saving import STYLES
@@ -189,6 +191,14 @@ def test_fitting_recovers_the_parameters(discrete):
     assert np.concatenate(fitted(network.dag, samples).parameters) == pytest.approx(
         np.concatenate(network.parameters), abs=0.06
     )
+
+
+def test_bif_files_are_read_by_several_threads_from_the_start():
+    network = EXAMPLES["wet-grass"][1]
+    data = write_bif(network).encode()
+    bif._reader_class.cache_clear()
+    with ThreadPoolExecutor(3) as threads:
+        assert list(threads.map(read_graph, [data] * 12)) == [read_graph(data)] * 12
 
 
 def test_awkward_names_survive_bif_and_tables():
