@@ -60,14 +60,14 @@ def later():
     cycle, gut = example("mammalian-cell-cycle").problem, example("gut-microbiome").problem
     for name, problem, steps, trials in (
         ("cell cycle", cycle, [10, 12], 1000),
-        ("noise 0.1", replace(cycle, noise=0.1), [20, 25, 30], 4000),
+        ("noise 0.1", replace(cycle, noise=0.1), [20, 25, 30], 20_000),
         ("gut", gut, [6], 1000),
     ):
         result = results(problem, policies=("lookahead",), steps=max(steps), trials=trials)["lookahead"]
         print(
             name,
             {
-                step: f"{result.confidence[step]:.3f} ± {(result.band[1] - result.confidence)[step]:.3f}"
+                step: f"{result.confidence[step]:.4f} ± {(result.band[1] - result.confidence)[step]:.4f}"
                 for step in steps
             },
         )

@@ -53,9 +53,11 @@ def decision_times(problem):
 
 def decisions():
     decision_times(FOUR.problem), decision_times(random_problem(0, 11, 8))
-    for genes, unknown in ((11, 8), (100, 50)):
-        seconds = 1000 * np.concatenate([decision_times(random_problem(seed, genes, unknown)) for seed in range(8)])
-        print(f"{genes} genes, {unknown} unknown edges: mean {seconds.mean():.1f} ms, longest {seconds.max():.1f} ms")
+    decision_times(random_problem(0, 5, 3, noise=0.1))
+    for genes, unknown, noise in ((11, 8, 0.001), (100, 50, 0.001), (10, 5, 0.1)):
+        problems = (random_problem(seed, genes, unknown, noise=noise) for seed in range(8))
+        times = 1000 * np.concatenate([decision_times(problem) for problem in problems])
+        print(f"{genes} genes, {unknown} unknown, noise {noise}: mean {times.mean():.1f} ms, longest {times.max():.1f}")
 
 
 def scaling():

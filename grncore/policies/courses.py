@@ -23,7 +23,10 @@ class Space(NamedTuple):
     first: Ints  # Situation s leads to outcome[first[s]:first[s + 1]], before noise and perturbation.
     outcome: Ints
     chance: Singles
-    stakes: Singles  # The doubt in each pair.
+    portion: Singles  # (outcomes, pairs): the part of a pair's remaining doubt that goes with the outcome.
+    stakes: Singles  # The doubt in each pair,
+    gene: Ints  # and the gene whose rules they are.
+    leaning: Singles  # (situations, pairs): the part of that doubt that remains if the gene turns on.
     visible: Singles  # (actions, pairs): 0 where the action holds the pair's gene, and so hides its reading.
     share: Singles  # (situations, pairs): the share of a pair's doubt that the coming reading removes,
     removed: Singles  # and that the best course from there removes.
@@ -41,18 +44,10 @@ def new_space(situation: Ints, after: Ints) -> Space:
 
     return Space(
         situation, after, np.zeros(size + 1, np.int64), np.zeros(outcomes, np.int64), singles(outcomes),
-        singles(PAIRS), singles(actions, PAIRS), singles(size, PAIRS), singles(size, PAIRS),
+        singles(outcomes, PAIRS), singles(PAIRS), np.zeros(PAIRS, np.int64), singles(size, PAIRS),
+        singles(actions, PAIRS), singles(size, PAIRS), singles(size, PAIRS),
         singles(states, PAIRS), singles(size, actions), singles(PAIRS),
     )  # fmt: skip
-
-
-def action_values(space: Space, noise: float, first_noise: Floats) -> Singles:
-    """The doubt removed by each action and the best course after it. `first_noise` is per gene, for this step."""
-    values = np.empty(space.after.shape[1], np.float32)
-    space.at_once[:] = space.share @ (space.visible * space.stakes).T
-    space.removed[:] = space.share
-    _solve(space, np.full_like(first_noise, noise), first_noise, values)
-    return values
 
 
 @kernel
@@ -62,6 +57,8 @@ def fill_outcomes(space: Space, turns_on: Floats) -> None:
     for situation in range(len(turns_on)):
         start, end = end, end + 1
         space.outcome[start], space.chance[start] = 0, 1
+        for pair in range(PAIRS):
+            space.portion[start, pair] = 1
         for gene in range(turns_on.shape[1]):
             likelier = signed(turns_on[situation, gene] > 0.5)
             surprise = abs(likelier - turns_on[situation, gene])
@@ -71,6 +68,10 @@ def fill_outcomes(space: Space, turns_on: Floats) -> None:
                     space.outcome[end] = space.outcome[index] ^ 1 << gene
                     space.chance[end] = space.chance[index] * surprise
                     space.chance[index] -= space.chance[end]
+                    for pair in range(PAIRS):
+                        part = abs(likelier - space.leaning[situation, pair]) if space.gene[pair] == gene else surprise
+                        space.portion[end, pair] = space.portion[index, pair] * part
+                        space.portion[index, pair] -= space.portion[end, pair]
                     end += 1
         space.first[situation + 1] = end
 
@@ -98,34 +99,43 @@ def _average_over_noise(space: Space, noise: Floats) -> None:
 def _back_up(space: Space, situation: int, values: Singles) -> None:
     """Value each action in a situation, and record what the best one removes of each pair's doubt."""
     share, expected, worth, whole = space.share, space.expected, space.worth, np.float32(1)
-    for pair in range(PAIRS):
-        worth[pair] = space.stakes[pair] * (whole - share[situation, pair]) * DISCOUNT
     for action in range(len(values)):
         values[action] = space.at_once[situation, action]
     for index in range(space.first[situation], space.first[situation + 1]):
-        outcome, chance = space.outcome[index], space.chance[index]
+        outcome = space.outcome[index]
+        for pair in range(PAIRS):
+            worth[pair] = space.stakes[pair] * (whole - share[situation, pair]) * DISCOUNT * space.portion[index, pair]
         for action in range(len(values)):
             state, onward = np.uint64(space.after[outcome, action]), np.float32(0)
             for pair in range(PAIRS):
                 onward += worth[pair] * expected[state, pair]
-            values[action] += chance * onward
+            values[action] += onward
     best = 0
     for action in range(len(values)):
         best = action if values[action] > values[best] else best
     for pair in range(PAIRS):
         worth[pair] = 0
     for index in range(space.first[situation], space.first[situation + 1]):
-        state, chance = space.after[space.outcome[index], best], space.chance[index] * DISCOUNT
+        state = space.after[space.outcome[index], best]
         for pair in range(PAIRS):
-            worth[pair] += chance * expected[state, pair]
+            worth[pair] += space.portion[index, pair] * expected[state, pair]
     for pair in range(PAIRS):
         now = share[situation, pair] * space.visible[best, pair]
-        space.removed[situation, pair] = now + (whole - now) * worth[pair]
+        space.removed[situation, pair] = now + (whole - now) * DISCOUNT * worth[pair]
 
 
 @vectorised
-def _solve(space: Space, noise: Floats, first_noise: Floats, values: Singles) -> None:
+def fill_values(space: Space, noise: Floats, first_noise: Floats, values: Singles) -> None:
+    """The doubt removed by each action and the best course after it. Noise is per gene: later, and at this step."""
     present = len(space.share) - 1
+    for situation in range(present + 1):
+        for pair in range(PAIRS):
+            space.removed[situation, pair] = space.share[situation, pair]
+        for action in range(len(values)):
+            removed = np.float32(0)
+            for pair in range(PAIRS):
+                removed += space.stakes[pair] * space.share[situation, pair] * space.visible[action, pair]
+            space.at_once[situation, action] = removed
     for left in range(HORIZON - 1, -1, -1):
         _average_over_noise(space, noise if left else first_noise)
         for situation in range(present) if left else range(present, present + 1):

@@ -51,12 +51,12 @@ class Lookahead:
     def plan(self, draws: Draws, states: Bits, seed: int = 0) -> Plan:
         """Value each action, given draws of the rules and one or more equally likely current states."""
         tables, moves, values = self.tables, self.moves, np.zeros(len(self.discounts))
+        if self.rivals and len(states) == 1 and (noisy := self.rivals.plan(draws, states[0])) is not None:
+            return Plan(noisy, False)
         if len(states) == 1 and math.prod(draws.counts.tolist()) <= EXACT_WIRINGS:
             solved = plan_exactly(tables, moves, draws, states[0], self.pad, self.whole, self.discounts, values)
             if solved and np.ptp(values) > 1e-12:
                 return Plan(values, True)
-        if self.rivals and len(states) == 1 and (noisy := self.rivals.plan(draws, states[0])) is not None:
-            return Plan(noisy, False)
         scenarios = self._scenarios(draws, np.random.default_rng(seed))
 
         def search(scenarios: Ints, opening: int, width: int) -> Floats:
