@@ -99,27 +99,28 @@ def _average_over_noise(space: Space, noise: Floats) -> None:
 def _back_up(space: Space, situation: int, values: Singles) -> None:
     """Value each action in a situation, and record what the best one removes of each pair's doubt."""
     share, expected, worth, whole = space.share, space.expected, space.worth, np.float32(1)
+    pairs = len(worth)  # Given the constant, the compiler unrolls these loops and does not vectorise them.
     for action in range(len(values)):
         values[action] = space.at_once[situation, action]
     for index in range(space.first[situation], space.first[situation + 1]):
         outcome = space.outcome[index]
-        for pair in range(PAIRS):
+        for pair in range(pairs):
             worth[pair] = space.stakes[pair] * (whole - share[situation, pair]) * DISCOUNT * space.portion[index, pair]
         for action in range(len(values)):
             state, onward = np.uint64(space.after[outcome, action]), np.float32(0)
-            for pair in range(PAIRS):
+            for pair in range(pairs):
                 onward += worth[pair] * expected[state, pair]
             values[action] += onward
     best = 0
     for action in range(len(values)):
         best = action if values[action] > values[best] else best
-    for pair in range(PAIRS):
+    for pair in range(pairs):
         worth[pair] = 0
     for index in range(space.first[situation], space.first[situation + 1]):
         state = space.after[space.outcome[index], best]
-        for pair in range(PAIRS):
+        for pair in range(pairs):
             worth[pair] += space.portion[index, pair] * expected[state, pair]
-    for pair in range(PAIRS):
+    for pair in range(pairs):
         now = share[situation, pair] * space.visible[best, pair]
         space.removed[situation, pair] = now + (whole - now) * DISCOUNT * worth[pair]
 
@@ -127,13 +128,13 @@ def _back_up(space: Space, situation: int, values: Singles) -> None:
 @vectorised
 def fill_values(space: Space, noise: Floats, first_noise: Floats, values: Singles) -> None:
     """The doubt removed by each action and the best course after it. Noise is per gene: later, and at this step."""
-    present = len(space.share) - 1
+    present, pairs = len(space.share) - 1, len(space.stakes)
     for situation in range(present + 1):
-        for pair in range(PAIRS):
+        for pair in range(pairs):
             space.removed[situation, pair] = space.share[situation, pair]
         for action in range(len(values)):
             removed = np.float32(0)
-            for pair in range(PAIRS):
+            for pair in range(pairs):
                 removed += space.stakes[pair] * space.share[situation, pair] * space.visible[action, pair]
             space.at_once[situation, action] = removed
     for left in range(HORIZON - 1, -1, -1):

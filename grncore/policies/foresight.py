@@ -119,7 +119,7 @@ def assume(reading: Ints, scenario: Ints, pad: Pad) -> None:
         pad.outcome[gene] = reading[TURNS_ON, gene] >> scenario[gene] & 1
 
 
-@kernel
+@inlined
 def prepare(tables: Tables, draws: Draws, reading: Ints, pad: Pad) -> tuple[int, float]:
     """Given that `reading` came out as `pad.outcome`, return the key and gain of the next, unperturbed one."""
     fill_contexts(tables, pad.outcome, pad.contexts)
@@ -180,7 +180,7 @@ def peek(
     return key, more, hidden
 
 
-@kernel
+@inlined
 def peek_all(
     tables: Tables,
     moves: Moves,
@@ -199,7 +199,7 @@ def peek_all(
         keys[action], gains[action] = key ^ change, total + more if total + more > 1e-12 else 0.0
 
 
-@kernel
+@inlined
 def follow(tables: Tables, moves: Moves, draws: Draws, reading: Ints, pad: Pad, action: int, result: Ints) -> None:
     """Write the reading that follows `reading`, its outcome in the pad, and `action`."""
     prepare(tables, draws, reading, pad)

@@ -19,7 +19,7 @@ from grncore.problem import Problem
 LEAST_NOISE = 0.03  # Below it, a search that ignores noise does as well.
 MOST_GENES = 10
 COVERED = 0.97  # The share of all doubt that the followed pairs must hold.
-WORK = 250_000  # Spent on planning apart for the outcomes of the coming reading,
+WORK = 150_000  # Spent on planning apart for the outcomes of the coming reading,
 MOST_WATCHED = 3  # at up to this many genes.
 # Fitted, not derived: a close contest matters more than its Bhattacharyya bound says, and one reading moves it more.
 CLOSENESS = 1.3

@@ -186,6 +186,19 @@ def plan_exactly(
 
 
 @allocating
+def _lowest(scores: Floats, count: int) -> Ints:
+    """The positions of the lowest scores, in order. A beam keeps so few that sorting all would waste time."""
+    kept = np.empty(min(count, len(scores)) + 1, np.int64)
+    for position, score in enumerate(scores):
+        place = min(position, len(kept) - 1)
+        while place and score < scores[kept[place - 1]]:
+            kept[place] = kept[place - 1]
+            place -= 1
+        kept[place] = position
+    return kept[:-1]
+
+
+@allocating
 def plan_beams(
     tables: Tables,
     moves: Moves,
@@ -221,7 +234,7 @@ def plan_beams(
             if level == 0 and opening >= 0:
                 layer[0] = graph.child[0, opening]
             else:
-                layer = np.argsort(scores)[: width if level else len(graph.parent) // 3] + first
+                layer = _lowest(scores, width if level else len(graph.parent) // 3) + first
         _solve(graph, discounts, values[number])
 
 
