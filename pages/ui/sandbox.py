@@ -113,12 +113,11 @@ def _attractors(problem: Problem, culture: Culture, states: Bits) -> None:
             format="percent", min_value=0, max_value=1, help="The share of states that end here."
         )
     }
-    for column, title, side in zip(st.columns(2), ("Left alone", "With the held genes"), found[:2], strict=True):
+    for title, side in zip(("Left alone", "With the held genes"), found[: 1 + bool(culture.held.genes)], strict=False):
         table = what_if.attractor_table(problem.genes, side)
-        with column:
-            st.caption(title)
-            st.dataframe(table, hide_index=True, column_config=share)
-            widgets.download(f"attractors {title.lower()}", table.copy)
+        st.caption(title)
+        st.dataframe(table, hide_index=True, column_config=share)
+        widgets.download(f"attractors {title.lower()}", table.copy)
 
 
 def _all_states(problem: Problem, culture: Culture, states: Bits) -> None:
