@@ -22,7 +22,14 @@ function tab() {
 
 async function load() {
   const store = await shelf();
-  return (await finished(store.get(tab()))) ?? (await finished(store.index("time").openCursor(null, "prev")))?.value;
+  const own = await finished(store.get(tab()));
+  const work = own ?? (await finished(store.index("time").openCursor(null, "prev")))?.value;
+  return { ...work, games: sessionStorage.labGames };
+}
+
+// Games end with their tab, so that the next student at this computer starts afresh.
+async function saveGames(games) {
+  sessionStorage.labGames = games;
 }
 
 async function save(work) {
@@ -36,8 +43,13 @@ export default function ({ parentElement, data, setTriggerValue }) {
   const note = parentElement.querySelector("small");
   const failed = () => (note.textContent = "This browser is not keeping your work. Use Save.");
   if (!data.work) {
-    load().catch(failed).then((work) => setTriggerValue("found", { now: work?.now, earlier: work?.earlier }));
-  } else if (note.kept !== data.work.now) {
+    load()
+      .catch(failed)
+      .then((work) => setTriggerValue("found", { now: work?.now, earlier: work?.earlier, games: work?.games }));
+    return;
+  }
+  saveGames(data.games).catch(failed);
+  if (note.kept !== data.work.now) {
     note.kept = data.work.now;
     note.textContent = "Keeping your work…";
     save(data.work).then(() => (note.textContent = "Your work is kept in this browser."), failed);

@@ -1,5 +1,7 @@
 """Beat the policy: find a hidden wiring in as few perturbations as possible."""
 
+import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -18,6 +20,7 @@ from grncore.what_if import with_signs
 from grncore.words import counted, percent
 
 GOAL = 0.95
+HINT, UNDO = -1, -2  # The moves that are not positions in `problem.actions`.
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,12 @@ class Game:
     hints: int = 0
     undos: int = 0
     hint: str = ""
+    moves: tuple[int, ...] = ()
+
+    @property
+    def name(self) -> str:
+        """The same for the same puzzle, in any process."""
+        return hashlib.sha256(repr((self.hidden, self.number)).encode()).hexdigest()[:16]
 
     @property
     def won(self) -> bool:
@@ -53,6 +62,20 @@ class Game:
             f"Confidence is {percent(self.beliefs[-1].confidence)}; "
             f"reach {percent(self.goal)}. Score so far: {self.score} ({tally})."
         )
+
+    def after(self, moves: Sequence[int]) -> Game:
+        """Make these moves, until the game is won. One that cannot be made is passed over."""
+        game, actions = self, self.hidden.actions
+        for count, move in enumerate(moves, 1):
+            if game.won:
+                break
+            if move == HINT:  # Only the last can still be on show.
+                game = game.hinted() if count == len(moves) else replace(game, hints=game.hints + 1)
+            elif move == UNDO:
+                game = game.undone()
+            elif 0 <= move < len(actions):
+                game = game.played(actions[move])
+        return replace(game, moves=(*self.moves, *moves))
 
     def played(self, action: Action) -> Game:
         """Noise depends on the puzzle and the step alone, so a whole class meets the same."""

@@ -18,7 +18,7 @@ from grncore import (
     what_if,
 )
 from grncore.formats.timeseries import read_notebook
-from grncore.game import new_game
+from grncore.game import HINT, UNDO, new_game
 from grncore.policies.lookahead import Lookahead
 
 PROJECT = example("p53-four-unknowns")
@@ -134,3 +134,13 @@ def test_a_corrected_file_keeps_what_it_cannot_hold():
 def test_inputs_outlive_the_tie_rule():
     problem = edit.make_inputs(read_network(b"A,B,1\n").problem, ["A"])
     assert edit.set_tie_rule(edit.set_tie_rule(problem, True), False) == problem
+
+
+def test_a_game_is_rebuilt_from_its_moves():
+    start, flips = new_game(P53, 2), P53.actions
+    played = start.played(flips[0]).hinted().played(flips[2]).undone().played(flips[1]).hinted()
+    moves = (0, HINT, 2, UNDO, 99, 1, HINT)
+    for game in (start.after(moves), start.after(moves[:3]).after(moves[3:])):
+        assert (game.moves, game.actions, game.hint) == (moves, played.actions, played.hint)
+        assert game.verdict == played.verdict and game.score == 6
+    assert start.name == played.name == new_game(P53, 2).name != new_game(P53, 3).name

@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from grncore.comparison import Comparison
-from grncore.game import Game, new_game
+from grncore.game import HINT, UNDO, Game, new_game
 from grncore.summary import curve_table, steps_to
 from grncore.words import listed
 from pages.ui import colours, editor, figures, frame, jobs, state, text, widgets
@@ -16,6 +16,7 @@ from pages.ui.comparison_settings import watched_comparison
 
 _MOST_BUTTONS = 16
 _RIVAL_STEPS = 30
+_KEPT_GAMES = 10
 
 
 def show() -> None:
@@ -34,26 +35,24 @@ def show() -> None:
     if start is None:
         return
     # Kept by puzzle, so that leaving one and coming back does not wipe its score.
-    games: dict[object, Game] = st.session_state.setdefault("games", {})
-    key = start.hidden, start.number
-    game = games[key] = games.pop(key, start)
-    for old in list(games)[:-10]:
+    games, name = state.workspace().games, start.name
+    moves = games[name] = games.pop(name, ())
+    for old in list(games)[:-_KEPT_GAMES]:
         del games[old]
+    last: Game = st.session_state.get("game so far", start)
+    if last.name != name or last.moves != moves[: len(last.moves)]:
+        last = start
+    game = st.session_state["game so far"] = last.after(moves[len(last.moves) :])
 
-    def move(change: Callable[[Game], Game]) -> None:
-        if not games[key].won:
-            games[key] = change(games[key])
+    def play(move: int) -> None:
+        games[name] = (*games.get(name, ()), move)
 
-    _board(game, move)
+    _board(game, play)
     _race(game)
 
 
-def _board(game: Game, move: Callable[[Callable[[Game], Game]], None]) -> None:
+def _board(game: Game, play: Callable[[int], None]) -> None:
     problem, marginals, actions = state.problem(), game.beliefs[-1].marginals, game.hidden.actions
-
-    def play(at: int) -> None:
-        move(lambda now: now.played(actions[at]))
-
     text.verdict(game.verdict)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if len(actions) > _MOST_BUTTONS:
@@ -65,12 +64,12 @@ def _board(game: Game, move: Callable[[Callable[[Game], Game]], None]) -> None:
                 )
         st.button(
             "Hint",
-            on_click=move,
-            args=(Game.hinted,),
+            on_click=play,
+            args=(HINT,),
             disabled=game.won or bool(game.hint),
             icon=":material/lightbulb:",
         )
-        st.button("Take back", on_click=move, args=(Game.undone,), disabled=game.won or not game.actions)
+        st.button("Take back", on_click=play, args=(UNDO,), disabled=game.won or not game.actions)
     with st.container():
         if game.hint:
             st.info(text.safe(game.hint))

@@ -23,6 +23,7 @@ class Workspace:
     epoch: int = 0  # Counts such replacements, so that no widget outlives the project that it showed.
     revision: int = 0  # Counts accepted changes of any kind.
     notices: tuple[str, ...] = ()
+    games: dict[str, tuple[int, ...]] = field(default_factory=dict)  # The moves made in each puzzle.
     restored: bool = False  # Whether the browser has said what it had kept.
     name: str = field(default_factory=secrets.token_hex)
 

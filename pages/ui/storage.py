@@ -1,7 +1,9 @@
 """Work is kept in the browser's own storage, and arrives from there or from a link."""
 
-from typing import Any
+from contextlib import suppress
+from typing import Annotated, Any
 
+import msgspec
 import streamlit as st
 
 from grncore.formats.saved import dumps, from_link, loads
@@ -11,6 +13,7 @@ from pages.ui import state
 from pages.ui.widgets import attempt
 
 _SCRIPT = (ASSETS / "storage.js").read_text("utf-8")
+_Games = dict[str, Annotated[tuple[int, ...], msgspec.Meta(max_length=10_000)]]
 
 
 def open_link() -> None:
@@ -27,6 +30,8 @@ def open_link() -> None:
 
 def _restore(found: dict[str, str]) -> None:
     space = state.workspace()
+    with suppress(msgspec.MsgspecError):  # A damaged score must not stand in the way of the project.
+        space.games |= msgspec.json.decode(found.get("games") or "{}", type=_Games)
     kept = [loads(text) for text in (found.get("earlier"), found.get("now")) if text]
     arrived = [space.project] if space.past or space.epoch else []  # A link, or a quick first edit.
     for project in kept + arrived if kept else ():
@@ -52,5 +57,6 @@ def keep() -> None:
     data: dict[str, Any] = {"session": space.name}
     if space.restored:
         data["work"] = {"now": _text("now", space.project), "earlier": _text("earlier", space.replaced)}
+        data["games"] = msgspec.json.encode(space.games).decode()
     component = st.components.v2.component("storage", html="<small style='opacity: .7'></small>", js=_SCRIPT)
     component(key="storage", data=data, on_found_change=_found)

@@ -181,6 +181,9 @@ def test_a_game(visit):
     user.reads("Puzzle", "3")
     user.click("flip ATM")
     user.click("Take back")
+    user.refresh()
+    user.tab("Beat the policy")
+    user.sees("Score so far: 2")
     for _ in range(12):
         if user.main.get_by_text("Solved").count():
             break
