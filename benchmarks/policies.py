@@ -56,14 +56,14 @@ def optimum():
 
 
 def later():
-    """The authors' later deep-RL benchmarks."""
+    """The authors' later deep-RL benchmarks. Each noisy run takes about a quarter of an hour."""
     cycle, gut = example("mammalian-cell-cycle").problem, example("gut-microbiome").problem
-    for name, problem, steps, trials in (
-        ("cell cycle", cycle, [10, 12], 1000),
-        ("noise 0.1", replace(cycle, noise=0.1), [20, 25, 30], 20_000),
-        ("gut", gut, [6], 1000),
+    for name, problem, steps, trials, seed in (
+        ("cell cycle", cycle, [10, 12], 1000, 0),
+        ("gut", gut, [6], 1000, 0),
+        *(("noise 0.1", replace(cycle, noise=0.1), [20, 25, 30], 20_000, seed) for seed in range(3)),
     ):
-        result = results(problem, policies=("lookahead",), steps=max(steps), trials=trials)["lookahead"]
+        result = results(problem, policies=("lookahead",), steps=max(steps), trials=trials, seed=seed)["lookahead"]
         print(
             name,
             {
