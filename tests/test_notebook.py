@@ -124,6 +124,7 @@ def test_calls_that_depend_on_the_step_are_flagged():
         ("condition,ATM\np53 KO,1\n,1\n,0\n", "Line 3.*condition is empty.*line 2"),
         ("condition,rep,time,ATM\np53 KO,1,0,1\n,2,0,1\n,1,1,0\n,2,1,0\n", "Line 4.*condition is empty.*line 2"),
         ("t,condition,ATM\n2,p53 KO,1\n1,,1\n0,,1\n", "Line 3.*condition is empty"),
+        ("t,condition,ATM\n2,WT,1\n1,,1\n0,,1\n2,p53 KO,1\n1,,1\n0,,1\n", "Line 6.*condition is empty.*line 5"),
         ("time,ATM,ATM\n0,1,1\n", "more than one column for ATM"),
         ("time,X\n0,1\n", "No column or row is named after a gene"),
         ("time,ATM\n0,22.5\n1,31.0\n", "qPCR"),

@@ -175,8 +175,9 @@ def _may_continue(notebook: Notebook, times: Floats, row: int, perturbed: list[i
     if (above.series, above.replicate) != (reading.series, reading.replicate):
         return False
     now, then, wild_time = times[row], times[perturbed[-1]], times[wild[-1]] if wild else np.nan
-    alone = len(perturbed) == 1 and then != now and then != wild_time  # With no times, or newest first.
-    return bool((then < now or alone) and not wild_time < now)
+    if then < now:
+        return not wild_time < now
+    return bool(len(perturbed) == 1 and then != now and then != wild_time)  # With no times, or newest first.
 
 
 def _step(notebook: Notebook, times: Floats, gaps: Floats, unit: str) -> tuple[float, str]:
