@@ -40,7 +40,7 @@ def show() -> None:
     for old in list(games)[:-_KEPT_GAMES]:
         del games[old]
     last: Game = st.session_state.get("game so far", start)
-    if last.name != name or last.moves != moves[: len(last.moves)]:
+    if (last.hidden, last.number) != (start.hidden, start.number) or last.moves != moves[: len(last.moves)]:
         last = start
     game = st.session_state["game so far"] = last.after(moves[len(last.moves) :])
 

@@ -113,7 +113,8 @@ def _attractors(problem: Problem, culture: Culture, states: Bits) -> None:
             format="percent", min_value=0, max_value=1, help="The share of states that end here."
         )
     }
-    for title, side in zip(("Left alone", "With the held genes"), found[: 1 + bool(culture.held.genes)], strict=False):
+    sides = {"Left alone": found[0]} | ({"With the held genes": found[1]} if culture.held.genes else {})
+    for title, side in sides.items():
         table = what_if.attractor_table(problem.genes, side)
         st.caption(title)
         st.dataframe(table, hide_index=True, column_config=share)
