@@ -13,7 +13,7 @@ from grncore.jit import Bits, Floats, Ints
 KINDS = ("flip", "knockout", "overexpress", "wait")
 FLIP, OFF, ON = 1, 2, 3
 
-_NOTHING = {"", "none", "control", "ctrl", "wt", "wild type", "wild-type", "wildtype", "wait", "untreated", "-", "na"}
+NOTHING = {"", "none", "control", "ctrl", "wt", "wild type", "wild-type", "wildtype", "wait", "untreated", "-", "na"}
 _SPELLINGS = (
     ("flip", r"flip\s+(.+)|(.+?)[\s_]+flip"),
     ("off", r"(.+?)(?:[\s_-]+(?:ko|off|knock-?out)|\s*=\s*0)|(?:knock[\s-]?out|ko)\s+(.+)"),
@@ -58,7 +58,7 @@ class Action:
 def parse_action(text: str, genes: Sequence[str]) -> Action:
     """Read `flip ATM`, `ATM KO`, `ATM=1` and the like, joined by `+`, or `none`."""
     found: dict[str, list[str]] = {"flip": [], "off": [], "on": []}
-    if text.strip().casefold() in _NOTHING:
+    if text.strip().casefold() in NOTHING:
         return Action()
     pieces = text[:2000].split("+")
     start, failure = 0, None

@@ -101,6 +101,14 @@ def test_series_as_people_save_them(style):
     assert "notés" in " ".join(evidence.notices).lower() and "Wip1 and MDM2" in " ".join(evidence.notices)
 
 
+def test_two_runs_typed_in_turn_survive_a_download():
+    notebook = Notebook()
+    for condition, time in [("", "0"), ("p53 KO", "0"), ("", "1")]:
+        notebook = notebook.with_reading({"ATM": "1"}, condition=condition, time=time)
+    downloaded = read_notebook(write_notebook(notebook).encode())
+    assert evidence_of(P53, notebook).runs == evidence_of(P53, downloaded).runs == [[1], [0, 2]]
+
+
 def test_uneven_times_are_asked_about_and_become_hidden_steps():
     notebook = read_notebook(b"time,ATM\n0,1\n30 min,0\n2 h,0\n")
     with pytest.raises(HowLongIsAStep):
@@ -125,6 +133,9 @@ def test_calls_that_depend_on_the_step_are_flagged():
         ("condition,rep,time,ATM\np53 KO,1,0,1\n,2,0,1\n,1,1,0\n,2,1,0\n", "Line 4.*condition is empty.*line 2"),
         ("t,condition,ATM\n2,p53 KO,1\n1,,1\n0,,1\n", "Line 3.*condition is empty"),
         ("t,condition,ATM\n2,WT,1\n1,,1\n0,,1\n2,p53 KO,1\n1,,1\n0,,1\n", "Line 6.*condition is empty.*line 5"),
+        ("t,condition,ATM\n0,WT,1\n0,p53 KO,1\n1,,1\n2,,1\n", "Line 4.*condition is empty.*line 3"),
+        ("t,condition,ATM\n0,,1\n1,,1\n2,p53 KO,1\n3,,1\n", "Line 5.*condition is empty.*line 4"),
+        ("t,0,0,1,2\ncondition,WT,p53 KO,,\nATM,1,1,0,0\np53,0,0,0,0\n", "Column 4.*condition is empty.*column 3"),
         ("time,ATM,ATM\n0,1,1\n", "more than one column for ATM"),
         ("time,X\n0,1\n", "No column or row is named after a gene"),
         ("time,ATM\n0,22.5\n1,31.0\n", "qPCR"),

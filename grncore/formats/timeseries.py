@@ -1,13 +1,15 @@
 """Time series, with genes in columns or in rows."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby, pairwise, zip_longest
 
+from grncore.actions import NOTHING
 from grncore.errors import InputError, quoted
 from grncore.formats.numbers import duration, guarded_value, number, unit_named, with_decimal_points
 from grncore.formats.table import Row, Source, as_text, headed, opened, read_table, write_table
-from grncore.notebook.record import LABELS, Notebook, Reading
+from grncore.notebook.record import LABELS, Notebook, Reading, merged_condition
 from grncore.problem import Problem
 from grncore.words import listed
 
@@ -95,6 +97,7 @@ def _notebook(rows: list[Row], place: str, genes: Sequence[str], notices: list[s
         for label in ("series", "replicate"):  # Merged cells name a run on its first row only.
             labels[label] = above[label] = labels[label] or above[label]
         readings.append(Reading(f"{place} {row.number}", **labels, values=tuple(cells[column] for column in measured)))
+    _refuse_lone_conditions(readings)
     words = re.findall("[a-z]+", header[at["time"]].lower()) if "time" in at else []
     notebook = Notebook(
         columns, tuple(readings), next(filter(None, map(unit_named, words[::-1])), ""), notices=tuple(notices)
@@ -105,6 +108,19 @@ def _notebook(rows: list[Row], place: str, genes: Sequence[str], notices: list[s
             f"Found: {listed([quoted(c) for c in columns], 5)}."
         )
     return notebook
+
+
+def _refuse_lone_conditions(readings: list[Reading]) -> None:
+    """A condition that a run names once, above empty cells, is what a merged cell leaves in a file."""
+    named = Counter((reading.series, reading.replicate, reading.condition.casefold()) for reading in readings)
+    latest: dict[tuple[str, str], Reading] = {}
+    for reading in readings:
+        run = reading.series, reading.replicate
+        above, latest[run] = latest.get(run, reading), reading
+        condition = above.condition.casefold()
+        lone = condition not in NOTHING and named[*run, condition] == 1
+        if lone and not reading.condition and reading.time != above.time:
+            raise merged_condition(reading, above)
 
 
 def _blocks(body: list[Row], notices: list[str]) -> dict[int, str]:
@@ -136,5 +152,7 @@ def template(problem: Problem) -> str:
 
 def write_notebook(notebook: Notebook) -> str:
     header = [f"time ({notebook.unit})" if label == "time" and notebook.unit else label for label in LABELS]
-    rows = [(*reading[1:-1], *reading.values) for reading in notebook.readings]
+    wild = "WT" if any(reading.condition for reading in notebook.readings) else ""  # Empty would look merged.
+    readings = [reading._replace(condition=reading.condition or wild) for reading in notebook.readings]
+    rows = [(*reading[1:-1], *reading.values) for reading in readings]
     return write_table([map(as_text, (*header, *notebook.columns)), *(map(guarded_value, row) for row in rows)])

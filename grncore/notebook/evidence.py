@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grncore.actions import FLIP, OFF, Action, moves_of, parse_action
-from grncore.errors import InputError, check_limit, quoted
+from grncore.errors import InputError, check_limit
 from grncore.formats.numbers import SECONDS, duration
 from grncore.formats.table import located
 from grncore.jit import Bits, Floats, Ints
 from grncore.notebook.levels import UNREAD, Level, binarised
-from grncore.notebook.record import Notebook
+from grncore.notebook.record import Notebook, merged_condition
 from grncore.problem import Problem
 from grncore.words import counted, listed
 
@@ -143,11 +143,7 @@ def _runs(notebook: Notebook, times: Floats, held: Bits) -> list[list[int]]:
         if reading.condition:
             named = group
         elif named and held[named[-1]].any() and _may_continue(notebook, times, row, named, group):
-            above = notebook.readings[named[-1]]
-            raise InputError(
-                f"{reading.place.capitalize()}: The condition is empty, but {quoted(above.condition)} "
-                f"on {above.place}. Fill it in on every row, with WT for none."
-            )
+            raise merged_condition(reading, notebook.readings[named[-1]])
         group.append(row)
     runs: list[list[int]] = []
     for rows in groups.values():

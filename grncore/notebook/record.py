@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from grncore.actions import renamed_action
-from grncore.errors import MAX_ROWS, InputError, check_choice, check_limit
+from grncore.errors import MAX_ROWS, InputError, check_choice, check_limit, quoted
 
 LABELS = ("series", "replicate", "condition", "time", "perturbation")
 
@@ -18,6 +18,13 @@ class Reading(NamedTuple):
     time: str
     perturbation: str  # Applied on the way into this reading.
     values: tuple[str, ...]
+
+
+def merged_condition(empty: Reading, above: Reading) -> InputError:
+    return InputError(
+        f"{empty.place.capitalize()}: The condition is empty, but {quoted(above.condition)} "
+        f"on {above.place}. Fill it in on every row, with WT for none."
+    )
 
 
 @dataclass(frozen=True)
