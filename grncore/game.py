@@ -104,7 +104,7 @@ class Game:
 
     def hinted(self) -> Game:
         planner, draws = Lookahead(self.hidden), self.beliefs[-1].draws()
-        action = int(planner.plan(draws, self.states[-1][None]).values.argmax())
+        action = int(planner.plan(draws, self.states[-1][None]).argmax())
         return replace(self, hints=self.hints + 1, hint=explain(self.hidden, draws, self.states[-1], action, planner))
 
 

@@ -115,7 +115,7 @@ def test_a_puzzle_is_secret_shared_and_solvable(number):
     game = game.played(P53.actions[0]).undone().hinted()
     planner = Lookahead(P53)
     while not game.won and len(game.actions) < 30:
-        game = game.played(P53.actions[planner.plan(game.beliefs[-1].draws(), game.states[-1][None]).values.argmax()])
+        game = game.played(P53.actions[planner.plan(game.beliefs[-1].draws(), game.states[-1][None]).argmax()])
     assert game.won and game.score == len(game.actions) + 3
     assert f"({len(game.actions) + 1} perturbations, 1 hint, 1 undo)" in game.verdict
     assert game.beliefs[-1].map_model() == ([edge.sign for edge in game.hidden.unknown], 1)

@@ -64,7 +64,7 @@ def test_under_noise_three_steps_come_close_to_the_best_possible():
     def confidence(joint, belief, state, left, planned):
         if not left:
             return joint.max()
-        choices = [planner.plan(belief.draws(), state[None]).values.argmax()] if planned else range(3)
+        choices = [planner.plan(belief.draws(), state[None]).argmax()] if planned else range(3)
         totals = []
         for action in (problem.actions[choice] for choice in choices):
             wrong = states[:, None] != [run(wiring, state, [action], 0, 0)[1] for wiring in wirings]
@@ -96,4 +96,4 @@ def test_costs_a_focus_and_widely_spread_doubt_are_left_to_the_search():
     dense = random_problem(0, 4, 16, noise=0.1)
     planner, draws = Lookahead(dense), Belief.prior(dense).draws()
     assert planner.rivals.plan(draws, dense.start_state) is None
-    assert planner.plan(draws, dense.start_state[None]).values.max() > 0
+    assert planner.plan(draws, dense.start_state[None]).max() > 0

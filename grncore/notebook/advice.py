@@ -27,7 +27,7 @@ def next_perturbations(findings: Findings, count: int = 3, seed: int = 0) -> lis
     distinct, counts = np.unique(states, axis=0, return_counts=True)
     state = distinct[counts.argmax()]
     planner, draws = Lookahead(problem), draws_from(tables_of(problem), findings.posterior.probability, seed)
-    values = planner.plan(draws, distinct if len(distinct) == 1 else states, seed).values
+    values = planner.plan(draws, distinct if len(distinct) == 1 else states, seed)
     coming, advice = forecast(problem, draws, state), []
     for action in np.argsort(-values, kind="stable")[:count].tolist():
         later = forecast(problem, coming.after, likeliest_next(problem, coming, action))

@@ -79,7 +79,7 @@ def explain(problem: Problem, draws: Draws, state: Bits, action: int, planner: L
                 + (f"this sets up a test {counted(later, 'step')} later; then, " if later else "")
                 + f"{finding}."
             )
-        values = planner.plan(draws, state[None]).values
+        values = planner.plan(draws, state[None])
         if values.max() < 1e-3:
             break
         action = int(values.argmax())

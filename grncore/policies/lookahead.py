@@ -1,7 +1,6 @@
 """`lookahead`: plan afresh after every reading, with no training."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
@@ -26,11 +25,6 @@ BARREN = 0.1  # for when the next two readings would bring less than this share 
 _REMEMBERED = 20_000
 
 
-class Plan(NamedTuple):
-    values: Floats  # Per action.
-    exact: bool
-
-
 class Lookahead:
     """Dynamic programming for a few plausible wirings or a small, noisy network; otherwise beam searches."""
 
@@ -48,15 +42,15 @@ class Lookahead:
         self.rivals = RivalPlanner(problem) if suits(problem) else None
         self.decided: dict[int, Ints] = {}
 
-    def plan(self, draws: Draws, states: Bits, seed: int = 0) -> Plan:
+    def plan(self, draws: Draws, states: Bits, seed: int = 0) -> Floats:
         """Value each action, given draws of the rules and one or more equally likely current states."""
         tables, moves, values = self.tables, self.moves, np.zeros(len(self.discounts))
         if self.rivals and len(states) == 1 and (noisy := self.rivals.plan(draws, states[0])) is not None:
-            return Plan(noisy, False)
+            return noisy
         if len(states) == 1 and math.prod(draws.counts.tolist()) <= EXACT_WIRINGS:
             solved = plan_exactly(tables, moves, draws, states[0], self.pad, self.whole, self.discounts, values)
             if solved and np.ptp(values) > 1e-12:
-                return Plan(values, True)
+                return values
         scenarios = self._scenarios(draws, np.random.default_rng(seed))
 
         def search(scenarios: Ints, opening: int, width: int) -> Floats:
@@ -75,7 +69,7 @@ class Lookahead:
         soon = gain_soon(tables, moves, draws, states[0], self.pad, self.beam, scenarios[0], int(values.argmax()))
         if values.max() > BARREN / 2 and soon < BARREN * min(1, values.max()):
             values = search(scenarios[:1], -1, WIDEST)[0]
-        return Plan(values, False)
+        return values
 
     def _scenarios(self, draws: Draws, rng: np.random.Generator) -> Ints:
         """Wirings as one draw per gene, stratified; fewer where one search is costly."""
@@ -109,6 +103,6 @@ class Lookahead:
         if key not in self.decided:
             if len(self.decided) >= _REMEMBERED:
                 self.decided.clear()
-            values = self.plan(draws, state, seed).values
+            values = self.plan(draws, state, seed)
             self.decided[key] = np.flatnonzero(values >= values.max() - 1e-12)
         return self.decided[key]
