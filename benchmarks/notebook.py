@@ -65,6 +65,8 @@ def calls():
 
 
 def lab():
+    """Takes about half an hour."""
+
     def cases():
         for seed in range(200):
             rng = np.random.default_rng(seed)
