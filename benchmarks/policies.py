@@ -56,12 +56,12 @@ def optimum():
 
 
 def later():
-    """The authors' later deep-RL benchmarks. Each noisy run takes about a quarter of an hour."""
+    """The authors' later deep-RL benchmarks. Each of the ten noisy runs takes about a quarter of an hour."""
     cycle, gut = example("mammalian-cell-cycle").problem, example("gut-microbiome").problem
     for name, problem, steps, trials, seed in (
         ("cell cycle", cycle, [10, 12], 1000, 0),
         ("gut", gut, [6], 1000, 0),
-        *(("noise 0.1", replace(cycle, noise=0.1), [20, 25, 30], 20_000, seed) for seed in range(3)),
+        *(("noise 0.1", replace(cycle, noise=0.1), [20, 25, 30], 20_000, seed) for seed in range(10)),
     ):
         result = results(problem, policies=("lookahead",), steps=max(steps), trials=trials, seed=seed)["lookahead"]
         print(
