@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from grncore.errors import InputError, check_range, find_name, quoted
 from grncore.jit import Bits, Floats, Ints
+from grncore.words import listed
 
 KINDS = ("flip", "knockout", "overexpress", "wait")
 FLIP, OFF, ON = 1, 2, 3
@@ -75,6 +77,26 @@ def parse_action(text: str, genes: Sequence[str]) -> Action:
     if failure:
         raise failure
     return Action(tuple(found["flip"]), tuple(found["off"]), tuple(found["on"]))
+
+
+def find_action(text: str, genes: Sequence[str], combinations: Sequence[Action]) -> Action:
+    """Read a combination's name or a recipe. Text that can be read as different perturbations is refused."""
+    alike = [action for action in combinations if action.name and action.name.casefold() == text.casefold()]
+    meanings = [action for action in alike if action.name == text] or alike
+    if not meanings:
+        return parse_action(text, genes)
+    with suppress(InputError):
+        meanings.append(parse_action(text, genes))
+    if any(action.badges != meanings[0].badges for action in meanings):
+        choices = [
+            f"the combination {quoted(action)}" if action.name else action.recipe if action.genes else "no perturbation"
+            for action in meanings
+        ]
+        raise InputError(
+            f"{quoted(text)} could mean {listed(choices, last='or')}. "
+            "Give the combination a name of its own, and write that name in the rows that mean it."
+        )
+    return meanings[0]
 
 
 def renamed_action(text: str, genes: Sequence[str], names: Mapping[str, str]) -> str:

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from benchmarks.networks import random_problem
 from benchmarks.series import simulated_notebook
 from grncore import InputError, edit, example, infer, next_perturbations, parse_action, plan_experiments, read_notebook
+from grncore.actions import OFF, Action
 from grncore.formats.timeseries import template, write_notebook
 from grncore.notebook import editing
 from grncore.notebook.analysis import analysing
@@ -158,6 +159,30 @@ def test_an_empty_condition_beside_a_labelled_run_is_wild_type(rows):
     lines = [f"{'p53 KO' * (row[0] == 'K')},{row[1:]},1" for row in rows.split()]
     evidence = evidence_of(P53, read_notebook("\n".join(["condition,time,ATM", *lines]).encode(), P53.genes))
     assert sorted(evidence.held[run].any(axis=1).tolist() for run in evidence.runs) == [[False] * 3, [True] * 3]
+
+
+def effects_under(text, combinations, label="condition"):
+    notebook = Notebook().with_reading({"ATM": "1"}, **{label: text})
+    return evidence_of(replace(P53, combinations=combinations), notebook).applied[0].tolist()
+
+
+@pytest.mark.parametrize("label", ["condition", "perturbation"])
+@pytest.mark.parametrize(
+    ("name", "other"), [("WT", "no perturbation"), ("control", "no perturbation"), ("ATM KO", "knock out ATM")]
+)
+def test_a_combination_never_takes_the_place_of_another_perturbation(name, other, label):
+    with pytest.raises(InputError, match=f"Row 1.*could mean the combination “{name}” or {other}"):
+        effects_under(name.upper(), (Action(off=("ATM", "Wip1"), name=name),), label)
+
+
+def test_combination_names_are_read_where_they_leave_no_doubt():
+    drugs = (Action(off=("ATM",), name="drug"), Action(off=("Wip1",), name="Drug"))
+    assert effects_under("drug", drugs) == effects_under("DRUG", drugs[:1]) == [OFF, 0, 0, 0]
+    assert effects_under("Drug", drugs) == [0, 0, OFF, 0]
+    assert effects_under("ATM KO", (Action(off=("ATM",), name="ATM KO", cost=3),)) == [OFF, 0, 0, 0]
+    assert effects_under("control", (Action(name="control"),)) == [0, 0, 0, 0]
+    with pytest.raises(InputError, match="“drug” or the combination “Drug”"):
+        effects_under("DRUG", drugs)
 
 
 def test_ct_values_flat_genes_and_moved_thresholds():

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from grncore.actions import FLIP, OFF, Action, moves_of, parse_action
+from grncore.actions import FLIP, OFF, Action, find_action, moves_of
 from grncore.errors import InputError, check_limit
 from grncore.formats.numbers import SECONDS, duration
 from grncore.formats.table import located
@@ -106,12 +106,11 @@ def evidence_of(problem: Problem, notebook: Notebook) -> Evidence:
 
 
 def effects_of(problem: Problem, notebook: Notebook) -> tuple[Bits, Bits]:
-    named = {action.name.casefold(): action for action in problem.combinations if action.name}
     actions: dict[str, Action] = {}
     for reading in notebook.readings:
         for text in {reading.condition, reading.perturbation} - actions.keys():
             with located(reading.place.capitalize()):
-                actions[text] = named.get(text.casefold()) or parse_action(text, problem.genes)
+                actions[text] = find_action(text, problem.genes, problem.combinations)
     effects, at = moves_of(list(actions.values()), problem.genes).effects, {text: n for n, text in enumerate(actions)}
     held = effects[[at[reading.condition] for reading in notebook.readings]]
     once = effects[[at[reading.perturbation] for reading in notebook.readings]]
