@@ -1,6 +1,6 @@
 """How few experiments the policies need, and whether their confidence is honest.
 
-Run: python -m benchmarks.policies [paper optimum later noisy random logic knockouts honesty focus costs later_noisy]
+Run: python -m benchmarks.policies [paper optimum later noisy random logic knockouts honesty focus costs]
 """
 
 import sys
@@ -55,29 +55,17 @@ def optimum():
         print(f"{project.title}: {found:.3f} against the optimum's {plain.bayes_optimum(plain.P53, cells, 10):.3f}")
 
 
-def _report_lookahead(name, problem, steps, trials, seed=0):
-    """Print and return the confidence at these steps, with the half-width of its 95% interval."""
-    result = results(problem, policies=("lookahead",), steps=max(steps), trials=trials, seed=seed)["lookahead"]
-    means, halves = result.confidence[steps], (result.band[1] - result.confidence)[steps]
-    _print_intervals(name, steps, means, halves)
-    return means, halves
-
-
-def _print_intervals(name, steps, means, halves):
-    print(name, {step: f"{mean:.4f} ± {half:.4f}" for step, mean, half in zip(steps, means, halves, strict=True)})
-
-
 def later():
     """The authors' later deep-RL benchmarks."""
-    _report_lookahead("cell cycle", example("mammalian-cell-cycle").problem, [10, 12], 1000)
-    _report_lookahead("gut", example("gut-microbiome").problem, [6], 1000)
-
-
-def later_noisy(trials=20_000, seeds=10):
-    """Their cell cycle at noise 0.1. Each seed takes about a quarter of an hour."""
-    problem, steps = replace(example("mammalian-cell-cycle").problem, noise=0.1), [20, 25, 30]
-    runs = np.array([_report_lookahead(f"seed {seed}", problem, steps, trials, seed) for seed in range(seeds)])
-    _print_intervals("pooled", steps, runs[:, 0].mean(axis=0), np.linalg.norm(runs[:, 1], axis=0) / seeds)
+    cycle, gut = example("mammalian-cell-cycle").problem, example("gut-microbiome").problem
+    for name, problem, steps in (
+        ("cell cycle", cycle, [10, 12]),
+        ("cell cycle, noise 0.1", replace(cycle, noise=0.1), [20, 25, 30]),
+        ("gut", gut, [6]),
+    ):
+        result = results(problem, policies=("lookahead",), steps=max(steps), trials=1000)["lookahead"]
+        halves = result.band[1] - result.confidence
+        print(name, {step: f"{result.confidence[step]:.3f} ± {halves[step]:.3f}" for step in steps})
 
 
 def noisy():
@@ -200,5 +188,5 @@ def costs():
 
 
 if __name__ == "__main__":
-    sections = [paper, optimum, later, noisy, random, knockouts, logic, honesty, focus, costs, later_noisy]
+    sections = [paper, optimum, later, noisy, random, knockouts, logic, honesty, focus, costs]
     run_sections(sections, sys.argv[1:])
