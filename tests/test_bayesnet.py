@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from scipy.special import softmax
 from scipy.stats import multivariate_t
 
-from grncore import InputError
+from grncore import InputError, read_network
 from grncore.bayesnet import equivalence, learning, queries
 from grncore.bayesnet.columns import samples_of
 from grncore.bayesnet.equivalence import distance, loss_of, members_of, pdag_of, size_of
@@ -288,3 +288,10 @@ def test_one_word_among_numbers_is_a_state_only_if_the_user_says_so():
     with pytest.raises(InputError, match="Line 6, A.*about 1"):
         samples_of(table)
     assert samples_of(replace(table, kind="discrete")).states[0] == ("0", "1", "about 1")
+
+
+@pytest.mark.parametrize("read", [read_network, read_graph, lambda data: samples_of(read_samples(data))])
+@pytest.mark.parametrize("row", ["#REF!,B", "B,#REF!"])
+def test_a_spreadsheet_error_is_never_a_name_or_a_state(read, row):
+    with pytest.raises(InputError, match="spreadsheet error “#REF!”"):
+        read(f"from,to\nA,B\n{row}\nA,C\n".encode())

@@ -102,6 +102,13 @@ def test_series_as_people_save_them(style):
     assert "notés" in " ".join(evidence.notices).lower() and "Wip1 and MDM2" in " ".join(evidence.notices)
 
 
+@pytest.mark.parametrize("style", STYLES)
+def test_a_missing_first_cell_is_not_a_comment(style):
+    rows = [["ATM", "p53", "time"], ["0", "1", "0"], ["#N/A", "0", "1"], ["1", "1", "2"]]
+    evidence = evidence_of(P53, read_notebook(STYLES[style](rows), P53.genes))
+    assert evidence.values[:, :2].tolist() == [[0, 1], [-1, 0], [1, 1]]
+
+
 def test_two_runs_typed_in_turn_survive_a_download():
     notebook = Notebook()
     for condition, time in [("", "0"), ("p53 KO", "0"), ("", "1")]:
@@ -127,6 +134,8 @@ def test_calls_that_depend_on_the_step_are_flagged():
     [
         ("time,ATM\n0,1\n0,1\n1,0\n", "Line 3.*replicate"),
         ("time,ATM\n0,1\n1,abc\n", "Line 3, ATM.*abc"),
+        ("time,ATM\n0,1\n#DIV/0!,0\n2,1\n", "Line 3.*#DIV/0!"),
+        ("ATM;p53\n0;1\n#WERT!;0\n1;1\n", "Line 3, ATM.*#WERT!"),
         ("time,ATM\n0,1\n,1\n", "Line 3.*time is missing"),
         ("time,condition,ATM\n0,AMT KO,1\n", "Line 2.*AMT"),
         ("time,condition,ATM\n0,p53 KO,1\n1,,1\n", "Line 3.*condition is empty"),

@@ -11,6 +11,7 @@ from grncore.bayesnet.samples import Samples
 from grncore.bayesnet.work import SampleTable
 from grncore.errors import MAX_VARIABLES, InputError, check_limit, check_names, find_name, quoted
 from grncore.formats.numbers import MISSING, number
+from grncore.formats.table import located, refuse_sheet_errors
 from grncore.jit import Floats
 from grncore.words import counted, listed
 
@@ -95,6 +96,8 @@ def samples_of(table: SampleTable) -> Samples:
         if at != marker and (reason := _left_out(heading, [text for text in column if text not in gaps], len(column))):
             left_out.setdefault(reason, []).append(heading or f"column {at + 1}")
         elif at != marker:
+            with located(f"Column {quoted(heading)}"):
+                refuse_sheet_errors(sorted(set(column) - gaps))
             columns.append((heading, np.array(column, object)))
             absent |= [text in gaps for text in column]
     names = tuple(heading for heading, _ in columns)

@@ -9,7 +9,7 @@ from grncore import logic
 from grncore.edit import Cell, from_cells, parse_cell, remove_gene, set_rules
 from grncore.errors import MAX_GENES, InputError, check_limit, check_names, quoted
 from grncore.formats.matrix import corner_meaning, is_entry, signed_cells
-from grncore.formats.table import Row, Table, as_text, located, skipped_titles, write_table
+from grncore.formats.table import Row, Table, as_text, located, refuse_sheet_errors, skipped_titles, write_table
 from grncore.network import Logic
 from grncore.problem import Problem
 from grncore.project import Loaded, Project
@@ -148,6 +148,7 @@ def read(table: Table, signs_only: bool = False) -> Loaded:
 
 def spellings(edges: Sequence[Sequence[str]], notices: list[str]) -> dict[str, str]:
     """Names that differ only in letter case are one gene, unless each has a row to itself."""
+    refuse_sheet_errors(name for edge in edges for name in edge)
     counts = Counter(name for edge in edges for name in edge)
     declared = {edge[0] for edge in edges if edge[0] == edge[-1]}
     groups: dict[str, list[str]] = defaultdict(list)

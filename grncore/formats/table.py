@@ -19,6 +19,7 @@ from grncore.errors import MAX_FILE_BYTES, MAX_ROWS, InputError, check_limit, qu
 _MAX_UNPACKED_BYTES = 10 * MAX_FILE_BYTES
 _MAX_COLUMNS = 16_384
 _NEEDS_GUARD = re.compile(r"'*[=+\-@#]")  # A spreadsheet would run it, or our reader take it for a comment.
+_SHEET_ERROR = re.compile(r"#((?i:N/A)|NV|N/D|[¡¿]?[A-Z][A-Z/0]+[!?])")  # Such as #DIV/0! or #WERT!
 _SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average|median|st\.? ?dev\.?):?", re.IGNORECASE)
 Source = str | Path | bytes
 
@@ -80,7 +81,7 @@ def read_table(data: bytes) -> Table:
     rows, comments = [], []
     for number, cells in _workbook_rows(data, notices) if is_workbook(data) else _text_rows(decoded(data)):
         cells = [cell.strip() for cell in cells]
-        if cells and cells[0].startswith("#") and cells[0] != "#":
+        if cells and cells[0].startswith("#") and cells[0] != "#" and not _SHEET_ERROR.fullmatch(cells[0]):
             comments.append(number)
         elif any(cells) and not cells[0].startswith("```"):  # Text that is pasted from a chat comes fenced.
             rows.append(Row(number, [c[1:] if c[:1] == "'" and _NEEDS_GUARD.match(c) else c for c in cells]))
@@ -92,6 +93,12 @@ def read_table(data: bytes) -> Table:
         notices.append(f"Lines that start with # were read as comments ({len(comments)}, from line {comments[0]}).")
     margin = min(next(column for column, cell in enumerate(row.cells) if cell) for row in rows)
     return Table([Row(row.number, row.cells[margin:]) for row in rows] if margin else rows, notices)
+
+
+def refuse_sheet_errors(texts: Iterable[str]) -> None:
+    """For cells where any text would do, such as names and states."""
+    if error := next(filter(_SHEET_ERROR.fullmatch, texts), None):
+        raise InputError(f"A cell holds the spreadsheet error {quoted(error)}. Correct it, or delete its row.")
 
 
 def skipped_titles(rows: Sequence[Row]) -> list[str]:
