@@ -74,14 +74,13 @@ def fitted(runs):
     """Fit to the outcomes, then to outcomes with their later luck subtracted, which are less noisy."""
     finals, records = zip(*runs, strict=True)
     final, steps = np.concatenate(finals), [joined(parts) for parts in zip(*records, strict=True)]
-    model = MLPRegressor(hidden_layer_sizes=(96, 48), batch_size=512, random_state=0)
+    model = MLPRegressor(hidden_layer_sizes=(96, 48), batch_size=512, learning_rate_init=2e-3, random_state=0)
     inputs = np.vstack([features(step, *steps[step][:2]) for step in range(STEP)])
-    later_luck = np.zeros((STEP, len(final)))
-    for rate in (2e-3, 1e-3, 3e-4, 1e-4):
-        model.set_params(learning_rate_init=rate)
+    for refit in range(4):
+        lucks = luck(model, steps, FIT_SEEDS[0]) if refit else np.zeros((STEP, len(final)))
+        outcomes = (final - lucks[::-1].cumsum(axis=0)[::-1]).ravel().astype(np.float32)
         for _ in range(8):
-            model.partial_fit(inputs, (final - later_luck).ravel().astype(np.float32))
-        later_luck = luck(model, steps, FIT_SEEDS[0])[::-1].cumsum(axis=0)[::-1]
+            model.partial_fit(inputs, outcomes)
     return model
 
 
