@@ -295,3 +295,10 @@ def test_one_word_among_numbers_is_a_state_only_if_the_user_says_so():
 def test_a_spreadsheet_error_is_never_a_name_or_a_state(read, row):
     with pytest.raises(InputError, match="spreadsheet error “#REF!”"):
         read(f"from,to\nA,B\n{row}\nA,C\n".encode())
+
+
+@pytest.mark.parametrize("values", ["low high #DIV/0! low", "0.1 2.5 #DIV/0! 1.7"])
+def test_a_spreadsheet_error_in_samples_is_placed(values):
+    rows = [f"{value},{row % 2}" for row, value in enumerate(values.split())]
+    with pytest.raises(InputError, match="Line 4, A.*#DIV/0!"):
+        samples_of(read_samples("\n".join(["A,B", *rows]).encode()))

@@ -135,6 +135,8 @@ def test_calls_that_depend_on_the_step_are_flagged():
         ("time,ATM\n0,1\n0,1\n1,0\n", "Line 3.*replicate"),
         ("time,ATM\n0,1\n1,abc\n", "Line 3, ATM.*abc"),
         ("time,ATM\n0,1\n#DIV/0!,0\n2,1\n", "Line 3.*#DIV/0!"),
+        ("series,time,ATM\na,0,1\n#REF!,1,0\na,2,1\n", "Line 3.*#REF!"),
+        ("time,rep,ATM\n0,1,1\n1,#N/A,0\n2,1,1\n", "Line 3.*#N/A"),
         ("ATM;p53\n0;1\n#WERT!;0\n1;1\n", "Line 3, ATM.*#WERT!"),
         ("time,ATM\n0,1\n,1\n", "Line 3.*time is missing"),
         ("time,condition,ATM\n0,AMT KO,1\n", "Line 2.*AMT"),

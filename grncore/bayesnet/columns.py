@@ -11,7 +11,7 @@ from grncore.bayesnet.samples import Samples
 from grncore.bayesnet.work import SampleTable
 from grncore.errors import MAX_VARIABLES, InputError, check_limit, check_names, find_name, quoted
 from grncore.formats.numbers import MISSING, number
-from grncore.formats.table import located, refuse_sheet_errors
+from grncore.formats.table import refuse_sheet_errors
 from grncore.jit import Floats
 from grncore.words import counted, listed
 
@@ -96,8 +96,6 @@ def samples_of(table: SampleTable) -> Samples:
         if at != marker and (reason := _left_out(heading, [text for text in column if text not in gaps], len(column))):
             left_out.setdefault(reason, []).append(heading or f"column {at + 1}")
         elif at != marker:
-            with located(f"Column {quoted(heading)}"):
-                refuse_sheet_errors(sorted(set(column) - gaps))
             columns.append((heading, np.array(column, object)))
             absent |= [text in gaps for text in column]
     names = tuple(heading for heading, _ in columns)
@@ -134,6 +132,8 @@ def samples_of(table: SampleTable) -> Samples:
 def _numbers(name: str, column: np.ndarray, lines: np.ndarray, kind: str | None) -> Floats | None:
     parsed = {text: number(text) for text in set(column)}
     words = sum(value is None for value in parsed.values())
+    if words:
+        refuse_sheet_errors(column, lambda at: f"Line {lines[at]}, {name},")
     # One word among many numbers is a slip, unless the user says that the values are states.
     stray = kind is None and words == 1 < len(parsed) - 1 and sum(parsed[text] is None for text in column) == 1
     if words and (stray or kind == "continuous" or len(parsed) - words > _MOST_NUMERIC_STATES):

@@ -6,7 +6,7 @@ import io
 import re
 import warnings
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -95,10 +95,11 @@ def read_table(data: bytes) -> Table:
     return Table([Row(row.number, row.cells[margin:]) for row in rows] if margin else rows, notices)
 
 
-def refuse_sheet_errors(texts: Iterable[str]) -> None:
+def refuse_sheet_errors(texts: Iterable[str], place_of: Callable[[int], str] = lambda _: "A cell") -> None:
     """For cells where any text would do, such as names and states."""
-    if error := next(filter(_SHEET_ERROR.fullmatch, texts), None):
-        raise InputError(f"A cell holds the spreadsheet error {quoted(error)}. Correct it, or delete its row.")
+    for at, text in enumerate(texts):
+        if _SHEET_ERROR.fullmatch(text):
+            raise InputError(f"{place_of(at)} holds the spreadsheet error {quoted(text)}. Correct it.")
 
 
 def skipped_titles(rows: Sequence[Row]) -> list[str]:

@@ -8,7 +8,7 @@ from itertools import groupby, pairwise, zip_longest
 from grncore.actions import NOTHING
 from grncore.errors import InputError, quoted
 from grncore.formats.numbers import duration, guarded_value, number, unit_named, with_decimal_points
-from grncore.formats.table import Row, Source, as_text, headed, opened, read_table, write_table
+from grncore.formats.table import Row, Source, as_text, headed, opened, read_table, refuse_sheet_errors, write_table
 from grncore.notebook.record import LABELS, Notebook, Reading, merged_condition
 from grncore.problem import Problem
 from grncore.words import listed
@@ -97,6 +97,8 @@ def _notebook(rows: list[Row], place: str, genes: Sequence[str], notices: list[s
         for label in ("series", "replicate"):  # Merged cells name a run on its first row only.
             labels[label] = above[label] = labels[label] or above[label]
         readings.append(Reading(f"{place} {row.number}", **labels, values=tuple(cells[column] for column in measured)))
+    for names in ([reading.series for reading in readings], [reading.replicate for reading in readings]):
+        refuse_sheet_errors(names, lambda row: readings[row].place.capitalize())
     _refuse_lone_conditions(readings)
     words = re.findall("[a-z]+", header[at["time"]].lower()) if "time" in at else []
     notebook = Notebook(
