@@ -293,8 +293,23 @@ def test_one_word_among_numbers_is_a_state_only_if_the_user_says_so():
 @pytest.mark.parametrize("read", [read_network, read_graph, lambda data: samples_of(read_samples(data))])
 @pytest.mark.parametrize("row", ["#REF!,B", "B,#REF!"])
 def test_a_spreadsheet_error_is_never_a_name_or_a_state(read, row):
-    with pytest.raises(InputError, match="spreadsheet error “#REF!”"):
+    with pytest.raises(InputError, match="Line 3.*spreadsheet error “#REF!”"):
         read(f"from,to\nA,B\n{row}\nA,C\n".encode())
+
+
+@pytest.mark.parametrize("text", ["A 1 B\nB 1 C #REF!\n", "A 1 B\n#REF!\nB 1 C\n"])
+def test_a_spreadsheet_error_in_a_sif_file_is_placed(text):
+    with pytest.raises(InputError, match="Line 2.*#REF!"):
+        read_network(text.encode())
+
+
+def test_a_spreadsheet_error_is_not_taken_for_no_manipulation():
+    table = read_samples(b"A,B,target\n0,1,A\n1,0,#N/A\n1,1,#REF!\n0,0,\n")
+    for targets in ((), (("#REF!", ""),)):
+        with pytest.raises(InputError, match="Line 4, target.*#REF!"):
+            samples_of(replace(table, targets=targets))
+    samples = samples_of(replace(table, targets=(("#REF!", "B"),)))
+    assert samples.manipulated.tolist() == [[True, False], [False, False], [False, True], [False, False]]
 
 
 @pytest.mark.parametrize("values", ["low high #DIV/0! low", "0.1 2.5 #DIV/0! 1.7"])

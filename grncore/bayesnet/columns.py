@@ -115,6 +115,11 @@ def samples_of(table: SampleTable) -> Samples:
         raise InputError(" ".join(["At least two variables and two complete rows are needed.", *notices]))
     forced = np.zeros((len(table.rows), len(names)), bool)
     if marker is not None:
+        said = dict(table.targets)
+        refuse_sheet_errors(
+            ("" if row[marker].casefold() in MISSING else said.get(row[marker]) or row[marker] for row in table.rows),
+            lambda at: f"Line {lines[at]}, {table.header[marker]},",
+        )
         masks = {text: [name in (found or ()) for name in names] for text, found in targets.items()}
         forced = np.array([masks[row[marker]] for row in table.rows])
         notices.append(

@@ -14,7 +14,7 @@ from grncore.bayesnet.model import MAX_TABLE_CELLS, BayesNet
 from grncore.bayesnet.queries import to_pgmpy
 from grncore.errors import MAX_VARIABLES, InputError, check_limit, quoted
 from grncore.formats.edges import heading_columns, spellings
-from grncore.formats.table import Source, Table, decoded, is_workbook, opened, read_table
+from grncore.formats.table import Source, Table, decoded, is_workbook, located, opened, read_table, refuse_sheet_errors
 
 _KEYWORDS = re.compile(r"^(table|default)$|variable|probability|network|property")
 
@@ -37,6 +37,9 @@ def _read_list(table: Table) -> Dag:
             raise InputError("This is not a BIF file or a list of edges. A list has two columns, headed from and to.")
     # A row with one name is a variable without edges.
     pairs = [[row.cells[at] for at in columns if any(row.cells[at : at + 1])] for row in rows]
+    for row, pair in zip(rows, pairs, strict=True):
+        with located(f"Line {row.number}"):
+            refuse_sheet_errors(pair)
     if not any(pairs):
         raise InputError("No edges were found. A list has two columns, headed from and to.")
     names = spellings([pair for pair in pairs if pair], [])

@@ -115,6 +115,7 @@ def read(table: Table, signs_only: bool = False) -> Loaded:
     for row in table.rows[start:]:
         texts = row.cells + [""] * 30
         with located(f"Line {row.number}"):
+            refuse_sheet_errors((texts[regulator_at], texts[target_at]))
             if row.filled == 1 and sign_at == 1 and texts[0] and " " not in texts[0]:  # SIF's way to list a lone node.
                 listed_edges.append((texts[0], texts[0], Cell(0)))
                 continue
@@ -128,6 +129,7 @@ def read(table: Table, signs_only: bool = False) -> Loaded:
             more = (
                 [text for text in row.cells[3:] if text and not is_entry(text)] if sign_at == 1 and not headed else []
             )
+            refuse_sheet_errors(more)
             for target in (texts[target_at], *more):
                 check_names({texts[regulator_at], target})
                 listed_edges.append((texts[regulator_at], target, cell))
@@ -148,7 +150,6 @@ def read(table: Table, signs_only: bool = False) -> Loaded:
 
 def spellings(edges: Sequence[Sequence[str]], notices: list[str]) -> dict[str, str]:
     """Names that differ only in letter case are one gene, unless each has a row to itself."""
-    refuse_sheet_errors(name for edge in edges for name in edge)
     counts = Counter(name for edge in edges for name in edge)
     declared = {edge[0] for edge in edges if edge[0] == edge[-1]}
     groups: dict[str, list[str]] = defaultdict(list)
