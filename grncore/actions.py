@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from grncore.errors import InputError, check_range, find_name, quoted
+from grncore.errors import InputError, check_range, find_name, folded, quoted
 from grncore.jit import Bits, Floats, Ints
 from grncore.words import listed
 
@@ -81,7 +81,7 @@ def parse_action(text: str, genes: Sequence[str]) -> Action:
 
 def find_action(text: str, genes: Sequence[str], combinations: Sequence[Action]) -> Action:
     """Read a combination's name or a recipe. Text that can be read as different perturbations is refused."""
-    alike = [action for action in combinations if action.name and action.name.casefold() == text.casefold()]
+    alike = [action for action in combinations if action.name and folded(action.name) == folded(text)]
     meanings = [action for action in alike if action.name == text] or alike
     if not meanings:
         return parse_action(text, genes)

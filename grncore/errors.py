@@ -1,6 +1,7 @@
 """The one error that bad input raises, and the limits past which input is refused."""
 
 import difflib
+import unicodedata
 from collections.abc import Collection, Iterable
 
 MAX_FILE_BYTES = 20 * 2**20
@@ -45,11 +46,16 @@ def check_names(names: Iterable[str], thing: str = "gene") -> None:
         seen.add(name)
 
 
+def folded(name: str) -> str:
+    """What is compared of a name: not its letter case, nor whether an accent is stored with its letter or after it."""
+    return unicodedata.normalize("NFC", name.casefold())
+
+
 def find_name(typed: str, names: Collection[str], thing: str = "gene") -> str:
     """Return the name that `typed` means: itself, or the only one that differs from it in letter case."""
     if typed in names:
         return typed
-    matches = [name for name in names if name.casefold() == typed.strip().casefold()]
+    matches = [name for name in names if folded(name) == folded(typed.strip())]
     if len(matches) == 1:
         return matches[0]
     close = matches or difflib.get_close_matches(typed[:MAX_NAME_LENGTH], names, n=1)

@@ -303,6 +303,18 @@ def test_a_spreadsheet_error_in_a_sif_file_is_placed(text):
         read_network(text.encode())
 
 
+def test_an_accent_is_the_same_however_it_is_stored():
+    joined, apart = "\u00e9lev\u00e9", "e\u0301leve\u0301"
+    table = f"A,{joined},target\n{joined},0,{apart}\n{apart},1,\nbas,1,\n"
+    samples = samples_of(read_samples(table.encode()))
+    assert len(samples.states[0]) == 2 and samples.values[0, 0] == samples.values[1, 0]
+    assert samples.manipulated[0].tolist() == [False, True]
+    edges = f"from,to\nA,{joined}\nB,{joined}\n{apart},C\n".encode()
+    assert read_graph(edges).variables == read_network(edges).problem.genes == ("A", joined, "B", "C")
+    matrix = read_network(f",A,{joined}\nA,0,1\n{apart},1,0\n".encode()).problem
+    assert len(matrix.genes) == len(matrix.network.edges) == 2
+
+
 def test_a_spreadsheet_error_is_not_taken_for_no_manipulation():
     table = read_samples(b"A,B,target\n0,1,A\n1,0,#N/A\n1,1,#REF!\n0,0,\n")
     for targets in ((), (("#REF!", ""),)):

@@ -9,7 +9,7 @@ import numpy as np
 from grncore.actions import parse_action
 from grncore.bayesnet.samples import Samples
 from grncore.bayesnet.work import SampleTable
-from grncore.errors import MAX_VARIABLES, InputError, check_limit, check_names, find_name, quoted
+from grncore.errors import MAX_VARIABLES, InputError, check_limit, check_names, find_name, folded, quoted
 from grncore.formats.numbers import MISSING, number
 from grncore.formats.table import refuse_sheet_errors
 from grncore.jit import Floats
@@ -173,7 +173,7 @@ def _coded(
             )
             labels = [_BINS[at] for at in found]
         else:
-            keys = numeric[name] if name in numeric else np.array([text.casefold() for text in column], object)
+            keys = numeric[name] if name in numeric else np.array([folded(text) for text in column], object)
             _, first, code = np.unique(keys, return_index=True, return_inverse=True)
             labels = list(column[first])
         states.append(tuple(labels))

@@ -3,7 +3,7 @@
 import re
 
 from grncore import logic
-from grncore.errors import MAX_GENES, InputError, check_limit, quoted
+from grncore.errors import MAX_GENES, InputError, check_limit, folded, quoted
 from grncore.formats.rules import expressions, identifiers, network_of
 from grncore.formats.table import located
 from grncore.network import Logic
@@ -51,9 +51,9 @@ def read(text: str) -> Loaded:
     genes = list(
         dict.fromkeys([*rules, *(name for rule in rules.values() for name in logic.names_in(rule.expression))])
     )
-    ruled = {gene.casefold(): gene for gene in rules}
+    ruled = {folded(gene): gene for gene in rules}
     for gene in genes[len(rules) :]:
-        if twin := ruled.get(gene.casefold()):
+        if twin := ruled.get(folded(gene)):
             raise InputError(
                 f"{quoted(gene)} has no rule, and differs only in letter "
                 f"case from {quoted(twin)} on line {lines[twin]}. "

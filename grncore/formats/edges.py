@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from grncore import logic
 from grncore.edit import Cell, from_cells, parse_cell, remove_gene, set_rules
-from grncore.errors import MAX_GENES, InputError, check_limit, check_names, quoted
+from grncore.errors import MAX_GENES, InputError, check_limit, check_names, folded, quoted
 from grncore.formats.matrix import corner_meaning, is_entry, signed_cells
 from grncore.formats.table import Row, Table, as_text, located, refuse_sheet_errors, skipped_titles, write_table
 from grncore.network import Logic
@@ -90,15 +90,11 @@ def _layout(rows: list[Row]) -> tuple[int, int, int, int | None]:
         return next(at for at, row in enumerate(rows) if row.filled > 1), 0, 1, None
     sign = 1 if _share_of_signs(full, 1) > _share_of_signs(full, 2) else 2
     start = next((at for at, row in enumerate(rows[:20]) if row.filled > 2 and _is_sign(row.cells[sign])), 0)
-    names = {cell.casefold() for row in rows[start:] for cell in (row.cells[0], *row.cells[3 - sign : 4 - sign])}
+    names = {folded(cell) for row in rows[start:] for cell in (row.cells[0], *row.cells[3 - sign : 4 - sign])}
     # A first row that names one of the genes is an edge with a fault, not a title.
     return (
         next(
-            (
-                at
-                for at in range(start)
-                if rows[at].filled > 1 and names & {c.casefold() for c in rows[at].cells[:3] if c}
-            ),
+            (at for at in range(start) if rows[at].filled > 1 and names & {folded(c) for c in rows[at].cells[:3] if c}),
             start,
         ),
         0,
@@ -154,7 +150,7 @@ def spellings(edges: Sequence[Sequence[str]], notices: list[str]) -> dict[str, s
     declared = {edge[0] for edge in edges if edge[0] == edge[-1]}
     groups: dict[str, list[str]] = defaultdict(list)
     for name in counts:
-        groups[name.casefold()].append(name)
+        groups[folded(name)].append(name)
     names = {name: name for name in counts}
     for group in groups.values():
         if len(group) > 1 and not declared.issuperset(group):
@@ -191,9 +187,9 @@ def _without_gates(problem: Problem, notices: list[str]) -> Problem:
 
 def write(problem: Problem) -> tuple[str, list[str]]:
     entries, losses = signed_cells(problem)
-    linked, alike = {gene for pair in entries for gene in pair}, Counter(gene.casefold() for gene in problem.genes)
+    linked, alike = {gene for pair in entries for gene in pair}, Counter(folded(gene) for gene in problem.genes)
     for gene in problem.genes:
-        if gene not in linked or alike[gene.casefold()] > 1:
+        if gene not in linked or alike[folded(gene)] > 1:
             entries.setdefault((gene, gene), Cell(0))
     if gates := [gene for gene in problem.genes if _GATE.fullmatch(gene)]:
         losses.append(f"{listed(gates)} may be read back as an AND gate.")

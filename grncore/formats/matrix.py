@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from grncore import logic
 from grncore.edit import Cell, cells, from_cells, parse_cell
-from grncore.errors import MAX_GENES, InputError, check_choice, check_limit, check_names, find_name, quoted
+from grncore.errors import MAX_GENES, InputError, check_choice, check_limit, check_names, find_name, folded, quoted
 from grncore.formats.table import Row, Table, as_text, located, skipped_titles, write_table
 from grncore.network import Logic, Threshold
 from grncore.problem import Problem
@@ -82,8 +82,8 @@ def _is_body(row: Row) -> bool:
 def _split(rows: list[Row]) -> tuple[list[Row], Row | None, list[Row]]:
     """Titles, the header if there is one, and the rows of entries."""
     for at, row in enumerate(rows[:20]):
-        names = {cell.casefold() for cell in row.cells[1:] if cell}
-        labels = {later.cells[0].casefold() for later in rows[at + 1 :]}
+        names = {folded(cell) for cell in row.cells[1:] if cell}
+        labels = {folded(later.cells[0]) for later in rows[at + 1 :]}
         if corner_meaning(row) or (
             names == labels
             and len(names) == row.filled - bool(row.cells[0]) == len(rows) - at - 1 > 0
@@ -123,7 +123,7 @@ def _column_names(header: Row | None, body: list[Row], labelled: bool) -> list[s
     if header is None:
         return [row.cells[0] if labelled else f"G{number}" for number, row in enumerate(body, 1)]
     names = _trimmed(header.cells)
-    cornerless = names[0].casefold() in {row.cells[0].casefold() for row in body} and len(names) <= len(
+    cornerless = folded(names[0]) in {folded(row.cells[0]) for row in body} and len(names) <= len(
         body
     )  # As R writes it.
     return names[1:] if labelled and not cornerless else names
@@ -137,9 +137,9 @@ def _check_shape(body: list[Row], names: list[str], labelled: bool) -> None:
         if width != usual:
             raise InputError(f"Line {row.number}: This row has {counted(width, 'value')}, where {usual} are expected.")
     if usual != len(body):
-        labels, known = [row.cells[0] for row in body], {name.casefold() for name in names}
-        known &= {label.casefold() for label in labels}
-        spare = [quoted(name) for name in (*names, *labels) if known and name.casefold() not in known]
+        labels, known = [row.cells[0] for row in body], {folded(name) for name in names}
+        known &= {folded(label) for label in labels}
+        spare = [quoted(name) for name in (*names, *labels) if known and folded(name) not in known]
         raise InputError(
             f"The matrix is not square: it has {counted(len(body), 'row')} and {counted(usual, 'column')}."
             + f" Not both a row and a column: {listed(spare)}." * bool(spare)

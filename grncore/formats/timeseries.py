@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import groupby, pairwise, zip_longest
 
 from grncore.actions import NOTHING
-from grncore.errors import InputError, quoted
+from grncore.errors import InputError, folded, quoted
 from grncore.formats.numbers import duration, guarded_value, number, unit_named, with_decimal_points
 from grncore.formats.table import Row, Source, as_text, headed, opened, read_table, refuse_sheet_errors, write_table
 from grncore.notebook.record import LABELS, Notebook, Reading, merged_condition
@@ -29,7 +29,7 @@ def read_notebook(source: Source, genes: Sequence[str] = (), name: str = "") -> 
         rows, place = with_decimal_points(rows), "line"
         if sum(bool(re.match("(TR|DA|DV):", cell)) for cell in rows[0].cells) > 1:
             raise InputError("This is a MIDAS file (TR:, DA: and DV: columns), which is not read. Use the template.")
-        if _genes_in_rows(rows, {gene.casefold() for gene in genes}):
+        if _genes_in_rows(rows, {folded(gene) for gene in genes}):
             rows, place = _transposed(rows, genes), "column"
             notices.append("Genes were read from the rows, and times from the columns.")
         return _notebook(rows, place, genes, notices)
@@ -46,8 +46,8 @@ def _label_of(heading: str, genes: Sequence[str] = ()) -> str:
 
 
 def _genes_in_rows(rows: Sequence[Row], known: set[str]) -> bool:
-    across = sum(cell.casefold() in known for cell in rows[0].cells)
-    down = len({row.cells[0].casefold() for row in rows[1:]} & known)
+    across = sum(folded(cell) in known for cell in rows[0].cells)
+    down = len({folded(row.cells[0]) for row in rows[1:]} & known)
     if _label_of(rows[0].cells[0]) not in ("", "time"):
         return False
     return down > across or (
@@ -114,12 +114,12 @@ def _notebook(rows: list[Row], place: str, genes: Sequence[str], notices: list[s
 
 def _refuse_lone_conditions(readings: list[Reading]) -> None:
     """A condition that a run names once, above empty cells, is what a merged cell leaves in a file."""
-    named = Counter((reading.series, reading.replicate, reading.condition.casefold()) for reading in readings)
+    named = Counter((reading.series, reading.replicate, folded(reading.condition)) for reading in readings)
     latest: dict[tuple[str, str], Reading] = {}
     for reading in readings:
         run = reading.series, reading.replicate
         above, latest[run] = latest.get(run, reading), reading
-        condition = above.condition.casefold()
+        condition = folded(above.condition)
         lone = condition not in NOTHING and named[*run, condition] == 1
         if lone and not reading.condition and reading.time != above.time:
             raise merged_condition(reading, above)

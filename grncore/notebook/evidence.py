@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grncore.actions import FLIP, OFF, Action, find_action, moves_of
-from grncore.errors import InputError, check_limit
+from grncore.errors import InputError, check_limit, folded
 from grncore.formats.numbers import SECONDS, duration
 from grncore.formats.table import located
 from grncore.jit import Bits, Floats, Ints
@@ -138,7 +138,7 @@ def _runs(notebook: Notebook, times: Floats, held: Bits) -> list[list[int]]:
     groups: dict[object, list[int]] = defaultdict(list)
     named: list[int] = []  # The group of the last row that named a condition.
     for row, reading in enumerate(notebook.readings):
-        group = groups[reading.series.casefold(), reading.replicate.casefold(), held[row].tobytes()]
+        group = groups[folded(reading.series), folded(reading.replicate), held[row].tobytes()]
         if reading.condition:
             named = group
         elif named and held[named[-1]].any() and _may_continue(notebook, times, row, named, group):

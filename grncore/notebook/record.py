@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from grncore.actions import renamed_action
-from grncore.errors import MAX_ROWS, InputError, check_choice, check_limit, quoted
+from grncore.errors import MAX_ROWS, InputError, check_choice, check_limit, folded, quoted
 
 LABELS = ("series", "replicate", "condition", "time", "perturbation")
 
@@ -54,9 +54,7 @@ class Notebook:
         found = {}
         for gene in genes:
             exact = [at for at, name in enumerate(self.columns) if name == gene]
-            loose = [
-                at for at, name in enumerate(self.columns) if name.casefold() == gene.casefold() and name not in genes
-            ]
+            loose = [at for at, name in enumerate(self.columns) if folded(name) == folded(gene) and name not in genes]
             if len(exact or loose) > 1:
                 raise InputError(f"The measurements have more than one column for {gene}. Keep one, or average them.")
             if exact or loose:
