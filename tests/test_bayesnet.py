@@ -297,7 +297,9 @@ def test_a_spreadsheet_error_is_never_a_name_or_a_state(read, row):
         read(f"from,to\nA,B\n{row}\nA,C\n".encode())
 
 
-@pytest.mark.parametrize("text", ["A 1 B\nB 1 C #REF!\n", "A 1 B\n#REF!\nB 1 C\n"])
+@pytest.mark.parametrize(
+    "text", ["A 1 B\nB 1 C #REF!\n", "A 1 B\n#REF!\nB 1 C\n", "note,sign,from,to\n#REF!\nx,1,A,B\n"]
+)
 def test_a_spreadsheet_error_in_a_sif_file_is_placed(text):
     with pytest.raises(InputError, match="Line 2.*#REF!"):
         read_network(text.encode())

@@ -111,8 +111,8 @@ def read(table: Table, signs_only: bool = False) -> Loaded:
     for row in table.rows[start:]:
         texts = row.cells + [""] * 30
         with located(f"Line {row.number}"):
-            refuse_sheet_errors((texts[regulator_at], texts[target_at]))
             if row.filled == 1 and sign_at == 1 and texts[0] and " " not in texts[0]:  # SIF's way to list a lone node.
+                refuse_sheet_errors(texts[:1])
                 listed_edges.append((texts[0], texts[0], Cell(0)))
                 continue
             if not texts[regulator_at] or not texts[target_at] or (sign_at is not None and not texts[sign_at]):
@@ -125,7 +125,7 @@ def read(table: Table, signs_only: bool = False) -> Loaded:
             more = (
                 [text for text in row.cells[3:] if text and not is_entry(text)] if sign_at == 1 and not headed else []
             )
-            refuse_sheet_errors(more)
+            refuse_sheet_errors((texts[regulator_at], texts[target_at], *more))
             for target in (texts[target_at], *more):
                 check_names({texts[regulator_at], target})
                 listed_edges.append((texts[regulator_at], target, cell))
